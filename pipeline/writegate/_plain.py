@@ -1,0 +1,109 @@
+"""Records to and from plain data, and text that every store and output can hold."""
+
+import json
+import re
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+from enum import Enum
+from functools import cache
+from pathlib import PurePath
+from typing import Any, TypeVar
+from uuid import UUID
+
+import attrs
+import cattrs
+from cattrs.gen import make_dict_unstructure_fn, override
+
+from writegate._records import Batch, Flag, Observation
+
+T = TypeVar("T")
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot encode."""
+    if "\0" not in text:
+        try:
+            if text.isascii() or text.encode():
+                return text
+        except UnicodeEncodeError:
+            pass
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def aware(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _json_form(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return list(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, PurePath | UUID):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} is not JSON data")
+
+
+#: JSON text, or `TypeError` or `ValueError` for what has no faithful JSON form.
+to_json = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_json_form
+).encode
+
+
+def loosely(value: object, depth: int = 0) -> Any:
+    """JSON data for anything at all: the ledger must take even what the store could not."""
+    if value is None or isinstance(value, bool | int | str):
+        return value
+    if depth > 100:
+        return "[nested too deeply]"
+    if isinstance(value, Mapping):
+        return {str(key): loosely(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [loosely(item, depth + 1) for item in value]
+    if attrs.has(type(value)):
+        return loosely(to_plain(value), depth + 1)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    try:
+        return json.loads(to_json(value))
+    except (TypeError, ValueError):
+        return str(value)
+
+
+def to_plain(record: object, *, defaults: bool = False) -> Any:
+    """Plain data for a record. Fields that have their default are left out unless asked for."""
+    return _converter(defaults).unstructure(record)
+
+
+def from_plain(data: object, kind: type[T]) -> T:
+    """The record that `to_plain` made this data from."""
+    return _converter(False).structure(data, kind)
+
+
+@cache
+def _converter(defaults: bool) -> cattrs.Converter:
+    converter = cattrs.Converter(
+        omit_if_default=not defaults,
+        detailed_validation=False,
+        unstruct_collection_overrides={tuple: list},
+    )
+    converter.register_unstructure_hook(datetime, lambda moment: aware(moment).isoformat())
+    converter.register_structure_hook(datetime, lambda text, _: datetime.fromisoformat(text))
+    omit = override(omit=True)
+    special: dict[type, dict[str, Any]] = {
+        Flag: {"detail": override(omit_if_default=False)},
+        Observation: {"_keys": omit, "metadata": override(unstruct_hook=loosely)},
+        Batch: {"dropped": omit},
+    }
+    for kind, fields in special.items():
+        hook: Any = make_dict_unstructure_fn(
+            kind, converter, _cattrs_omit_if_default=not defaults, **fields
+        )
+        converter.register_unstructure_hook(kind, hook)
+    return converter

@@ -1,0 +1,44 @@
+"""What a host supplies, and what a stage may ask of the memory."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from writegate._records import Batch, Context, Observation, Stored
+
+
+class Claim(Protocol):
+    """The host's hold on one or more queue messages."""
+
+    @property
+    def id(self) -> str:
+        """Unique in its project and session, and the same on redelivery."""
+
+    @property
+    def attempt(self) -> int:
+        """How often these messages have been delivered, from 1."""
+
+    async def confirm(self) -> None:
+        """The messages are dealt with: never deliver them again."""
+
+    async def release(self, delay: float, /) -> None:
+        """Deliver the messages again, after `delay` seconds."""
+
+
+class Store(Protocol):
+    """Where batches go once they have passed."""
+
+    async def save(self, batch: Batch, ctx: Context, /) -> object:
+        """Make the batch durable, or raise.
+
+        A batch comes at least once; `ctx.claim_id` tells a repeat. `StoreUnavailable` and
+        `OSError` mean an outage, and any other exception a fault of this batch.
+        """
+
+
+class History(Protocol):
+    """The observations that are committed, from both scopes."""
+
+    async def recent(
+        self, project: str, *, after: int = 0, limit: int = 100
+    ) -> Sequence[Stored[Observation]]:
+        """The newest `limit` observations of a project with ids above `after`, oldest first."""

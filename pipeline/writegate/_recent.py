@@ -1,0 +1,65 @@
+"""History and unique keys, in memory, for batches that no built-in store holds."""
+
+from collections import OrderedDict, deque
+from collections.abc import Mapping, Sequence
+from itertools import islice, takewhile
+
+import attrs
+
+from writegate._records import Batch, Context, Dropped, Observation, Stored, digest
+
+
+class Recent:
+    """The newest observations and keys that this process has seen committed."""
+
+    def __init__(self, rows: int = 10_000, keys: float = 100_000) -> None:
+        self._max_rows, self._max_keys = rows, keys
+        self._last_id = 0
+        self._order: deque[str] = deque()
+        self._rows: dict[str, deque[Stored[Observation]]] = {}
+        #: The id of the observation that holds each key.
+        self.keys: OrderedDict[str, int] = OrderedDict()
+
+    async def recent(
+        self, project: str, *, after: int = 0, limit: int = 100
+    ) -> Sequence[Stored[Observation]]:
+        newest = takewhile(lambda row: row.id > after, reversed(self._rows.get(project, ())))
+        return list(islice(newest, limit))[::-1]
+
+    def add(self, observation: Observation, ctx: Context) -> int:
+        self._last_id += 1
+        self._rows.setdefault(ctx.project, deque()).append(Stored(self._last_id, observation, ctx))
+        self._order.append(ctx.project)
+        if len(self._order) > self._max_rows:
+            oldest = self._order.popleft()
+            self._rows[oldest].popleft()
+            if not self._rows[oldest]:
+                del self._rows[oldest]
+        self.keys.update(dict.fromkeys(keys_of(observation, ctx), self._last_id))
+        while len(self.keys) > self._max_keys:
+            self.keys.popitem(last=False)
+        return self._last_id
+
+
+def keys_of(observation: Observation, ctx: Context) -> dict[str, str]:
+    """An observation's keys as a store knows them, each with the name it was attached under."""
+    return {digest(ctx.project, key): name for name, key in observation._keys}
+
+
+def without_conflicts(batch: Batch, ctx: Context, taken: Mapping[str, int]) -> Batch:
+    """Drop each observation with a key that is `taken`, or that an earlier one here has."""
+    kept, dropped = [], []
+    here: set[str] = set()
+    for observation in batch.observations:
+        keys = keys_of(observation, ctx) if observation._keys else {}
+        for key, name in keys.items():
+            if key in taken or key in here:
+                earlier = f"observation #{taken[key]}" if key in taken else "one in this batch"
+                dropped.append(Dropped(observation, "duplicate", f"repeats {earlier}", name))
+                break
+        else:
+            kept.append(observation)
+            here.update(keys)
+    if not dropped:
+        return batch
+    return attrs.evolve(batch, observations=kept, dropped=(*batch.dropped, *dropped))

@@ -1,0 +1,27 @@
+"""Frozen records. Nothing here does I/O."""
+
+from writegate._records.batch import Batch, Dropped, Flag, Observation, Reject, Summary, digest
+from writegate._records.context import Context, Evidence, Scope
+from writegate._records.outcome import FAULTS, OUTAGES, NoBatch, Outcome, Status
+from writegate._records.rows import LedgerEntry, Message, Stored
+
+__all__ = [
+    "FAULTS",
+    "OUTAGES",
+    "Batch",
+    "Context",
+    "Dropped",
+    "Evidence",
+    "Flag",
+    "LedgerEntry",
+    "Message",
+    "NoBatch",
+    "Observation",
+    "Outcome",
+    "Reject",
+    "Scope",
+    "Status",
+    "Stored",
+    "Summary",
+    "digest",
+]

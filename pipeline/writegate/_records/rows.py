@@ -1,0 +1,55 @@
+"""What a built-in store holds."""
+
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+import attrs
+
+from writegate._records.batch import Batch, Observation, Summary
+from writegate._records.context import Context
+
+R_co = TypeVar("R_co", bound=Observation | Summary, covariant=True)
+
+
+@attrs.frozen
+class Stored(Generic[R_co]):
+    """A committed observation or summary. Within a project, ids rise in commit order."""
+
+    id: int
+    record: R_co
+    context: Context
+
+
+@attrs.frozen
+class Message:
+    """One piece of work in the inbox.
+
+    `id` is unique in its project and session. `body` is JSON data for the observer or, where
+    there is none, a reply: its text, a `Batch`, or the content fields of an event.
+    """
+
+    id: str = attrs.field(validator=attrs.validators.instance_of(str))
+    context: Context
+    body: Any
+
+
+@attrs.frozen(kw_only=True)
+class LedgerEntry:
+    """Something that was not stored, and why.
+
+    `status` is that of the outcome, or `dropped` for a part of a batch that was otherwise
+    stored. `source` is the work behind the reply; for inbox messages it is the list of their
+    bodies, in the order of `message_ids`.
+    """
+
+    id: int = 0
+    recorded_at: datetime
+    context: Context
+    status: str
+    stage: str | None = None
+    reason: str | None = None
+    detail: str | None = None
+    batch: Batch | None = None
+    text: str | None = None
+    source: Any = None
+    message_ids: tuple[str, ...] = ()

@@ -1,0 +1,76 @@
+"""Apply a text scrubber to every piece of text in a record, at any depth."""
+
+from collections.abc import Callable, Mapping
+from enum import Enum
+from functools import cache
+from operator import is_
+from types import MappingProxyType
+from typing import Any, TypeVar, cast
+
+import attrs
+
+T = TypeVar("T")
+Scrubber = Callable[[str], str]
+
+#: Metadata for an attrs field that holds a code or an identifier, which must keep its value.
+VERBATIM = MappingProxyType({"verbatim": True})
+
+
+def scrubbed(value: T, scrub: Scrubber) -> T:
+    """Return `value` with its text scrubbed: the very same object if nothing had to change."""
+    return cast(T, _walk(value, scrub))
+
+
+def _walk(value: Any, scrub: Scrubber) -> Any:
+    kind: type = type(value)
+    if kind is str:
+        clean = scrub(value)
+        return value if clean == value else clean
+    if not value or isinstance(value, int | float | Enum):
+        return value
+    if isinstance(value, tuple | list | set | frozenset):
+        items = [_walk(item, scrub) for item in value]
+        if all(map(is_, items, value)):
+            return value
+        return tuple(items) if isinstance(value, tuple) else items
+    if isinstance(value, Mapping):
+        return _walk_mapping(value, scrub)
+    if attrs.has(kind):
+        changes = {}
+        for name, alias in _text_fields(kind):
+            old = getattr(value, name)
+            if old and (new := _walk(old, scrub)) is not old:
+                changes[alias] = new
+        return attrs.evolve(value, **changes) if changes else value
+    # Anything else is written out as its str(), so that is what must be clean.
+    text = str(value)
+    return value if (clean := scrub(text)) == text else clean
+
+
+def _walk_mapping(mapping: Mapping[Any, Any], scrub: Scrubber) -> Any:
+    result: dict[Any, Any] = {}
+    changed = False
+    for key, value in mapping.items():
+        new_key, new_value = _walk(key, scrub), _walk(value, scrub)
+        if isinstance(new_value, str) and isinstance(new_key, str):
+            new_value = _under_name(new_key, new_value, scrub)
+        if new_key in result:
+            new_key = f"{new_key} {len(result)}"
+        changed = changed or new_key is not key or new_value is not value
+        result[new_key] = new_value
+    return result if changed else mapping
+
+
+def _under_name(name: str, value: str, scrub: Scrubber) -> str:
+    """Scrub a value as an assignment, since only its name may show that it is a password."""
+    head = f'{name}="'
+    assignment = f'{head}{value}"'
+    clean = scrub(assignment)
+    if clean == assignment:
+        return value
+    return clean.removeprefix(head).removesuffix('"')
+
+
+@cache
+def _text_fields(kind: type) -> tuple[tuple[str, str], ...]:
+    return tuple((f.name, f.alias) for f in attrs.fields(kind) if "verbatim" not in f.metadata)

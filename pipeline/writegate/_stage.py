@@ -1,0 +1,49 @@
+"""What a stage is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import partial
+from typing import TypeGuard
+
+from writegate._protocols import History
+from writegate._records import Batch, Context, Reject
+
+
+class Stage(ABC):
+    """One check or change that a batch passes on its way to the store.
+
+    Sessions run side by side, so one instance may have several batches under way.
+    """
+
+    #: What this stage can do nothing without: `"history"`, or names of `Context` fields. A host
+    #: that cannot supply one of them refuses the stage rather than let it pass everything.
+    needs: Collection[str] = ()
+
+    @abstractmethod
+    async def __call__(self, batch: Batch, ctx: Context) -> Batch | Reject | None:
+        """Return the batch, changed or not, or reject it with `Reject` or `None`."""
+
+    def lifespan(self, history: History) -> AbstractAsyncContextManager[object]:
+        """Hold resources while this stage's chain is in use, and receive the history."""
+        return nullcontext()
+
+    def scrub(self, text: str) -> str:
+        """Clean a piece of text. Applied to all that leaves the chain, wherever this stage stands.
+
+        It may meet its own output, which it must leave as it is.
+        """
+        return text
+
+
+StageLike = Callable[[Batch, Context], Awaitable[Batch | Reject | None]]
+
+
+def overrides(stage: object, hook: str) -> TypeGuard[Stage]:
+    return isinstance(stage, Stage) and getattr(type(stage), hook) is not getattr(Stage, hook)
+
+
+def name_of(stage: object) -> str:
+    if isinstance(stage, partial):
+        return name_of(stage.func)
+    return getattr(stage, "__name__", type(stage).__name__)
