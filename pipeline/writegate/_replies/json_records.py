@@ -1,0 +1,149 @@
+"""Read records that a model wrote as JSON in place of markup."""
+
+import json
+import re
+from typing import Any
+
+from writegate._files import too_deep
+from writegate._replies.reading import (
+    LIST_FIELDS,
+    SUMMARY_FIELDS,
+    TEXT_FIELDS,
+    Fields,
+    Reading,
+    TooDeep,
+)
+
+_START = re.compile(r'\{\s*+"|\[\s*+[{\[\]]')
+_ARRAY = re.compile(r'(?:\{\s*+"observations"\s*+:\s*+)?\[', re.IGNORECASE)
+_RECORD = re.compile(
+    r'[\s\[]*+\{\s*+"(?:observations?|summary|type|title|request)"', flags=re.IGNORECASE
+)
+_SEPARATOR = re.compile(r"[\s,]*+")
+_REST_OF_TOKEN = re.compile(r"[\w.+\\-]{0,9}\s*+(?:```\s*+)?")
+_OBSERVATION_FIELDS = frozenset({*TEXT_FIELDS, *LIST_FIELDS, "metadata"})
+#: A failed attempt may have read the whole reply, so there can only be a few.
+_MAX_FAILURES = 8
+
+
+class JsonRecords:
+    """Gathers the JSON values in a reply's prose. They count only if it has no blocks."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+        self._values: list[Any] = []
+        self._tail: str | None = None
+        self._broken: list[str] = []
+        self._too_deep = False
+
+    def find(self, start: int, until: int) -> int:
+        """Read the values that begin in this stretch, and return where the last one ends."""
+        while len(self._broken) < _MAX_FAILURES and (
+            found := _START.search(self._text, start, until)
+        ):
+            try:
+                value, start = self._decoder.raw_decode(self._text, found.start())
+            except RecursionError:
+                self._too_deep = True
+                self._broken += [""] * _MAX_FAILURES
+            except ValueError as error:
+                start = self._salvage(found, error)
+            else:
+                self._values.append(value)
+        return start
+
+    def _salvage(self, found: re.Match[str], error: ValueError) -> int:
+        text, at = self._text, found.start()
+        if not _RECORD.match(text, at):
+            self._broken.append("")
+            return found.end()
+        if array := _ARRAY.match(text, at):
+            at = self._complete_items(array.end())
+        if isinstance(error, json.JSONDecodeError) and (
+            error.msg.startswith("Unterminated") or _REST_OF_TOKEN.fullmatch(text, error.pos)
+        ):
+            self._tail = text[at:]
+        else:
+            self._broken.append(text[at:])
+        return len(text)
+
+    def _complete_items(self, at: int) -> int:
+        while True:
+            gap = _SEPARATOR.match(self._text, at)
+            at = gap.end() if gap else at
+            try:
+                item, end = self._decoder.raw_decode(self._text, at)
+            except ValueError:
+                return at
+            self._values.append({"observation": item})
+            at = end
+
+    def hand_over(self, reading: Reading) -> None:
+        if self._too_deep or any(too_deep(value) for value in self._values):
+            raise TooDeep
+        for value in self._values:
+            if value in ([], {"observations": []}, {"observations": [], "summary": None}):
+                reading.skipped |= len(self._text) < 100
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, dict):
+                    _take(_lower(item), reading)
+        for text in filter(None, self._broken):
+            reading.set_aside("block_ignored", text)
+        if self._tail is not None:
+            reading.tail(self._tail)
+
+
+def _take(item: dict[str, Any], reading: Reading) -> None:
+    inner = item.get("observations", item.get("observation"))
+    summary = item.get("summary")
+    if "skip_summary" in item or item.get("skip") is True or item.get("type") == "skip":
+        reading.skipped = True
+    if inner is not None or isinstance(summary, dict):
+        for each in inner if isinstance(inner, list) else [inner]:
+            if each:
+                fields = _lower(each) if isinstance(each, dict) else {"": each}
+                reading.observation(*_split(fields, _OBSERVATION_FIELDS))
+        if summary:
+            fields = _lower(summary) if isinstance(summary, dict) else {"": summary}
+            reading.summary(*_split(fields, frozenset(SUMMARY_FIELDS)))
+    elif "error" in item or isinstance(item.get("status"), int):
+        return  # an error body may have a type and a title too
+    elif _is_mostly(item, _OBSERVATION_FIELDS):
+        reading.observation(*_split(item, _OBSERVATION_FIELDS))
+    elif _is_mostly(item, frozenset(SUMMARY_FIELDS)):
+        reading.summary(*_split(item, frozenset(SUMMARY_FIELDS)))
+
+
+def _is_mostly(item: dict[str, Any], names: frozenset[str]) -> bool:
+    """Whether a bare object is a record, rather than some JSON that the model quotes."""
+    return 2 * len(item.keys() & names) > len(item)
+
+
+def _split(
+    item: dict[str, Any], names: frozenset[str]
+) -> tuple[Fields, str, list[tuple[str, str]]]:
+    fields: Fields = {}
+    loose = []
+    for name, value in item.items():
+        if name == "metadata" and name in names and isinstance(value, dict):
+            fields[name] = value
+        elif name in names and name in LIST_FIELDS:
+            fields[name] = [*filter(None, map(_text, value if type(value) is list else [value]))]
+        elif name in names and name != "metadata":
+            fields[name] = _text(value) or None
+        elif text := _text(value):
+            loose.append((name, text))
+    return fields, json.dumps(item, ensure_ascii=False), loose
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(_text, value)))
+    if isinstance(value, str):
+        return value.strip()
+    return "" if value is None or value == {} else json.dumps(value, ensure_ascii=False)
+
+
+def _lower(item: dict[str, Any]) -> dict[str, Any]:
+    return {name.lower(): value for name, value in item.items()}
