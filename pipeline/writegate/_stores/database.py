@@ -1,0 +1,120 @@
+"""What the shared store logic needs of a SQL database. Everything here blocks."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.resources import files
+from typing import Any
+
+from writegate._errors import StoreError
+
+Row = tuple[Any, ...]
+
+
+class Database(ABC):
+    """One connection, used by one thread at a time. It raises only `StoreError`."""
+
+    #: The folder of this database's own SQL, and how it begins a transaction that writes.
+    dialect: str
+    begin: str
+
+    def __init__(self, name: str) -> None:
+        #: How messages refer to the database: never with a password.
+        self.name = name
+        #: Whether messages have left the inbox since `erase` last succeeded.
+        self.has_residue = False
+        sql = files(__package__) / "sql"
+        text = "".join((f / "queries.sql").read_text("utf-8") for f in (sql, sql / self.dialect))
+        found = re.findall(r"^-- name: (\w+)\n(.*?);$", text, re.MULTILINE | re.DOTALL)
+        self._queries = {name: self.translate(query) for name, query in found}
+        scripts = sorted((f.name, f) for f in (sql / self.dialect).iterdir() if f.name[0].isdigit())
+        self._migrations = [script.read_text("utf-8") for _, script in scripts]
+
+    def run(self, query: str, /, **params: object) -> list[Row]:
+        """Run a named query."""
+        return self.execute(self._queries[query], params)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.execute(self.begin)
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(StoreError):  # the failure may have ended the transaction already
+                self.execute("ROLLBACK")
+            raise
+
+    def migrate(self) -> None:
+        """Bring the schema up to date, all at once or not at all."""
+        if self._checked_version() == len(self._migrations):
+            return
+        with self.transaction():
+            self.lock_schema()
+            for script in self._migrations[self._checked_version() :]:
+                for statement in re.split(r";$", script, flags=re.MULTILINE)[:-1]:
+                    self.execute(statement)
+            self.set_version(len(self._migrations))
+
+    def _checked_version(self) -> int:
+        return self.check_version(self.version())
+
+    def check_version(self, version: int) -> int:
+        if version > len(self._migrations):
+            raise StoreError(
+                f"{self.name} has format {version}, written by a newer writegate; "
+                f"this one reads up to format {len(self._migrations)}: upgrade it"
+            )
+        return version
+
+    @abstractmethod
+    def open(self) -> None:
+        """Connect, and create or migrate the schema."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def for_reading(self) -> "Database | None":
+        """A second connection, if the database can have one."""
+
+    @abstractmethod
+    def translate(self, query: str) -> str:
+        """Turn the parameter notation of the `.sql` files into the driver's."""
+
+    @abstractmethod
+    def execute(self, sql: str, params: dict[str, object] | None = None) -> list[Row]: ...
+
+    @abstractmethod
+    def version(self) -> int: ...
+
+    @abstractmethod
+    def set_version(self, version: int) -> None: ...
+
+    @abstractmethod
+    def lock_schema(self) -> None:
+        """Keep other processes from migrating, until the transaction ends."""
+
+    @abstractmethod
+    def lock(self, projects: list[str]) -> None:
+        """Keep other processes from writing to these projects, until the transaction ends.
+
+        Under this lock a check and the insert that follows it are atomic, and ids are drawn in
+        commit order.
+        """
+
+    @abstractmethod
+    def new_ids(self, count: int) -> Sequence[int]: ...
+
+    @abstractmethod
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        """Insert rows in order, with as few statements as possible."""
+
+    @abstractmethod
+    def index(self, rows: Sequence[Row]) -> None:
+        """Make `(id, title, body)` rows searchable."""
+
+    @abstractmethod
+    def erase(self) -> None:
+        """Remove what the files still hold of deleted messages, as far as a client can."""

@@ -1,0 +1,102 @@
+"""Run a connection's work off the event loop, all that is waiting in one trip to a thread."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import anyio
+
+from writegate._errors import StoreUnavailable
+from writegate._stores.commit import Result, Write, commit
+from writegate._stores.database import Database
+
+T = TypeVar("T")
+
+_MAX_GROUP = 256
+
+
+class Pending(Generic[T]):
+    """Work that has been handed over. It runs whether or not anyone still waits for it."""
+
+    value: T
+
+    def __init__(self, work: Write | Callable[[Database], T]) -> None:
+        self.work = work
+        self.error: Exception | None = None
+        self.done = anyio.Event()
+
+    async def result(self) -> T:
+        await self.done.wait()
+        if self.error:
+            raise self.error
+        return self.value
+
+
+class Runner:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self._queue: list[Pending[Any]] = []
+        self._wake = anyio.Event()
+        self._closing = False
+        self._closed = anyio.Event()
+
+    async def run(self, work: Callable[[Database], T]) -> T:
+        return await self._add(Pending(work)).result()
+
+    def commit(self, write: Write) -> Pending[Result]:
+        return self._add(Pending(write))
+
+    def _add(self, pending: Pending[T]) -> Pending[T]:
+        if self._closing:
+            raise StoreUnavailable(f"{self.db.name} is closed; use it inside its `async with`")
+        self._queue.append(pending)
+        self._wake.set()
+        return pending
+
+    async def close(self) -> None:
+        """Finish what was handed over, then disconnect."""
+        self._closing = True
+        self._wake.set()
+        with anyio.CancelScope(shield=True):
+            await self._closed.wait()
+
+    async def serve(self) -> None:
+        # A limiter of its own: a host that fills the shared thread pool must not stall commits.
+        limiter = anyio.CapacityLimiter(1)
+        while self._queue or not self._closing:
+            if not self._queue:
+                self._wake = anyio.Event()
+                await self._wake.wait()
+                continue
+            trip, self._queue = self._queue[:_MAX_GROUP], self._queue[_MAX_GROUP:]
+            await anyio.to_thread.run_sync(self._perform, trip, limiter=limiter)
+            while trip:
+                trip.pop(0).done.set()
+        await anyio.to_thread.run_sync(self.db.close, limiter=limiter)
+        self._closed.set()
+
+    def _perform(self, trip: list[Pending[Any]]) -> None:
+        writes = [pending for pending in trip if isinstance(pending.work, Write)]
+        others = [[pending] for pending in trip if not isinstance(pending.work, Write)]
+        steps = [writes, *others] if writes else others
+        while steps:
+            step = steps.pop(0)
+            try:
+                self._step(step)
+            except StoreUnavailable as error:
+                # The rest would each wait out the same lock or time-out.
+                for pending in (each for rest in (step, *steps) for each in rest):
+                    pending.error = StoreUnavailable(*error.args)
+                return
+            except Exception as error:
+                if len(step) > 1:  # one of them is bad: find it by committing each alone
+                    steps[:0] = [[pending] for pending in step]
+                else:
+                    step[0].error = error
+
+    def _step(self, step: list[Pending[Any]]) -> None:
+        if not isinstance(work := step[0].work, Write):
+            step[0].value = work(self.db)
+            return
+        writes = [pending.work for pending in step if isinstance(pending.work, Write)]
+        for pending, result in zip(step, commit(self.db, writes), strict=True):
+            pending.value = result

@@ -1,0 +1,44 @@
+-- name: lock
+-- Held to the end of the transaction, and taken in one order by all, so none can deadlock.
+SELECT pg_advisory_xact_lock('lanes'::regclass::oid::integer, each)
+FROM (SELECT DISTINCT hashtext(unnest(:projects::text[])) AS each ORDER BY 1) AS sorted;
+
+-- name: new_ids
+SELECT nextval('record_ids') FROM generate_series(1, :count);
+
+-- name: index
+INSERT INTO search
+SELECT (r->>0)::bigint,
+       setweight(to_tsvector('simple', r->>1), 'A') || to_tsvector('simple', r->>2)
+FROM jsonb_array_elements(:rows::jsonb) AS r;
+
+-- name: open_lanes
+INSERT INTO lanes (lane, ready_at)
+SELECT lane, :now + (n - cardinality(:lanes::text[])) * 1e-6
+FROM unnest(:lanes::text[]) WITH ORDINALITY AS given (lane, n)
+ON CONFLICT DO NOTHING;
+
+-- name: ready_lanes
+-- The session's row is what is locked. Skipping locked messages would reorder a session.
+SELECT lane, lease, attempts, deferrals, tried_to FROM lanes
+WHERE ready_at <= :now ORDER BY ready_at LIMIT :limit FOR UPDATE SKIP LOCKED;
+
+-- name: held_lanes
+SELECT lane, lease FROM lanes WHERE lane IN :lanes AND lease IN :leases FOR UPDATE;
+
+-- name: heads
+SELECT i.lane, i.seq, i.key, i.message FROM unnest(:lanes::text[]) AS l (lane)
+CROSS JOIN LATERAL (SELECT * FROM inbox WHERE lane = l.lane ORDER BY seq LIMIT :size) AS i
+ORDER BY i.seq;
+
+-- name: search
+SELECT search.id FROM search
+CROSS JOIN websearch_to_tsquery('simple', :query) AS query
+LEFT JOIN observations o ON o.id = search.id
+LEFT JOIN summaries s ON s.id = search.id
+WHERE words @@ query
+  AND (:project::text IS NULL OR coalesce(o.project, s.project) = :project)
+  AND (:type::text IS NULL OR o.type = :type)
+  AND (:flag::text IS NULL
+       OR o.flags::jsonb @> jsonb_build_array(jsonb_build_object('code', :flag::text)))
+ORDER BY ts_rank(words, query, 1) DESC, search.id DESC LIMIT :limit;

@@ -1,0 +1,88 @@
+-- Queries that both stores share. Each store's own file adds those in which they differ.
+-- ":name" is a parameter, "IN :name" takes a list, and ":now" is the database's clock.
+
+-- name: settled
+SELECT key FROM settled WHERE key IN :keys;
+
+-- name: taken
+SELECT key, observation FROM unique_keys WHERE key IN :keys;
+
+-- name: prune_settled
+DELETE FROM settled WHERE settled_at < :before;
+
+-- name: recent
+SELECT b.context, b.stored_at, o.* FROM observations o JOIN batches b ON b.id = o.batch
+WHERE o.project = :project AND o.id > :after ORDER BY o.id DESC LIMIT :limit;
+
+-- name: batches
+SELECT id, last_row FROM batches WHERE id > :after ORDER BY id LIMIT :limit;
+
+-- name: observations_between
+SELECT b.context, b.stored_at, o.* FROM observations o JOIN batches b ON b.id = o.batch
+WHERE o.id >= :first AND o.id <= :last ORDER BY o.id;
+
+-- name: summaries_between
+SELECT b.context, b.stored_at, s.* FROM summaries s JOIN batches b ON b.id = s.batch
+WHERE s.id >= :first AND s.id <= :last ORDER BY s.id;
+
+-- name: observations
+SELECT b.context, b.stored_at, o.* FROM observations o JOIN batches b ON b.id = o.batch
+WHERE o.id IN :ids;
+
+-- name: summaries
+SELECT b.context, b.stored_at, s.* FROM summaries s JOIN batches b ON b.id = s.batch
+WHERE s.id IN :ids;
+
+-- name: ledger_page
+SELECT * FROM ledger
+WHERE id > :after AND id <= :last AND recorded_at >= :since AND recorded_at < :before
+  AND status = coalesce(:status, status) AND project = coalesce(:project, project)
+  AND coalesce(stage, '') = coalesce(:stage, stage, '')
+ORDER BY id LIMIT :limit;
+
+-- name: ledger_last
+SELECT coalesce(max(id), 0) FROM ledger;
+
+-- name: ledger_entries
+SELECT * FROM ledger WHERE id IN :ids;
+
+-- name: ledger_delete
+DELETE FROM ledger WHERE id IN :ids RETURNING id;
+
+-- name: prune_ledger
+DELETE FROM ledger WHERE recorded_at < :before;
+
+-- name: queued
+SELECT key FROM inbox WHERE key IN :keys;
+
+-- name: inbox_count
+SELECT count(*) FROM inbox;
+
+-- name: next_ready
+SELECT min(ready_at) - :now FROM lanes;
+
+-- name: lease
+UPDATE lanes SET lease = :lease, ready_at = :now + :seconds, attempts = attempts + 1
+WHERE lane IN :lanes;
+
+-- name: tried_to
+UPDATE lanes SET tried_to = :seq WHERE lane = :lane;
+
+-- name: renew
+UPDATE lanes SET ready_at = :now + :seconds WHERE lane IN :lanes AND lease IN :leases;
+
+-- name: release
+UPDATE lanes
+SET lease = NULL, ready_at = :now + :delay, deferrals = deferrals + 1,
+    attempts = attempts - :refund, tried_to = CASE WHEN :regroup THEN 0 ELSE tried_to END
+WHERE lane = :lane AND lease = :lease;
+
+-- name: inbox_delete
+DELETE FROM inbox WHERE key IN :keys;
+
+-- name: close_lanes
+DELETE FROM lanes
+WHERE lane IN :lanes AND NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.lane = lanes.lane);
+
+-- name: free_lanes
+UPDATE lanes SET lease = NULL, ready_at = :now, attempts = 0, deferrals = 0 WHERE lane IN :lanes;

@@ -1,0 +1,29 @@
+-- name: new_ids
+UPDATE last_id SET id = id + :count RETURNING id;
+
+-- name: open_lanes
+INSERT OR IGNORE INTO lanes (lane, ready_at)
+SELECT value, :now + key * 1e-6 - json_array_length(:lanes) * 1e-6 FROM json_each(:lanes);
+
+-- name: ready_lanes
+SELECT lane, lease, attempts, deferrals, tried_to FROM lanes
+WHERE ready_at <= :now ORDER BY ready_at LIMIT :limit;
+
+-- name: held_lanes
+SELECT lane, lease FROM lanes WHERE lane IN :lanes AND lease IN :leases;
+
+-- name: heads
+SELECT i.lane, i.seq, i.key, i.message FROM json_each(:lanes) l
+CROSS JOIN inbox i ON i.seq IN (SELECT seq FROM inbox WHERE lane = l.value ORDER BY seq LIMIT :size)
+ORDER BY i.seq;
+
+-- name: search
+SELECT search.rowid FROM search
+LEFT JOIN observations o ON o.id = search.rowid
+LEFT JOIN summaries s ON s.id = search.rowid
+WHERE search MATCH :query
+  AND (:project IS NULL OR coalesce(o.project, s.project) = :project)
+  AND (:type IS NULL OR o.type = :type)
+  AND (:flag IS NULL OR EXISTS (
+      SELECT 1 FROM json_each(o.flags) WHERE json_extract(value, '$.code') = :flag))
+ORDER BY bm25(search, 4.0, 1.0), search.rowid DESC LIMIT :limit;
