@@ -1,0 +1,63 @@
+"""An async write gate for AI-agent memory."""
+
+from writegate._chain import Chain
+from writegate._config import Config, load_config
+from writegate._errors import ConfigError, StoreError, StoreUnavailable, WritegateError
+from writegate._pipeline import Pipeline
+from writegate._protocols import Claim, History, Store
+from writegate._records import (
+    Batch,
+    Context,
+    Dropped,
+    Evidence,
+    Flag,
+    LedgerEntry,
+    Message,
+    NoBatch,
+    Observation,
+    Outcome,
+    Reject,
+    Scope,
+    Status,
+    Stored,
+    Summary,
+)
+from writegate._replies import parse_reply
+from writegate._stage import Stage
+from writegate._stores import open_store
+from writegate._stores.store import SqlStore
+from writegate._worker import Worker
+
+__all__ = [
+    "Batch",
+    "Chain",
+    "Claim",
+    "Config",
+    "ConfigError",
+    "Context",
+    "Dropped",
+    "Evidence",
+    "Flag",
+    "History",
+    "LedgerEntry",
+    "Message",
+    "NoBatch",
+    "Observation",
+    "Outcome",
+    "Pipeline",
+    "Reject",
+    "Scope",
+    "SqlStore",
+    "Stage",
+    "Status",
+    "Store",
+    "StoreError",
+    "StoreUnavailable",
+    "Stored",
+    "Summary",
+    "Worker",
+    "WritegateError",
+    "load_config",
+    "open_store",
+    "parse_reply",
+]

@@ -1,0 +1,3 @@
+from writegate._cli import main
+
+main()

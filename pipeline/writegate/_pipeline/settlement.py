@@ -1,0 +1,224 @@
+"""The settlement table: make a verdict durable, and only then confirm or release its claim."""
+
+import random
+import sqlite3
+from collections.abc import Mapping
+from operator import attrgetter
+from typing import Literal
+
+import anyio
+import attrs
+
+from writegate._chain import failure, nothing_left
+from writegate._errors import StoreUnavailable
+from writegate._log import Log, error_fields
+from writegate._pipeline.entries import entries_for
+from writegate._pipeline.job import Job, Verdict
+from writegate._pipeline.watchdog import Watchdog
+from writegate._protocols import Claim, Store
+from writegate._recent import Recent, keys_of, without_conflicts
+from writegate._records import OUTAGES, Status
+from writegate._stores import commit, rows
+from writegate._stores.commit import Result, Write
+from writegate._stores.inbox import InboxClaim
+from writegate._stores.store import SqlStore
+from writegate._tasks import is_failure
+
+MAX_DELAY = 300
+_KEYS = attrgetter("_keys")
+_SQLITE_OUTAGES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL)
+#: Deferrals that say nothing about the message or the provider.
+_BLAMELESS = ("cancelled", "lease_lost")
+
+
+def backoff(attempt: int, first: float, longest: float) -> float:
+    """Doubles with each attempt. The jitter is too small to let a later delay be shorter."""
+    return min(first * 2.0 ** min(attempt - 1, 60) * random.uniform(1, 1.25), longest)
+
+
+@attrs.define
+class Settlement:
+    store: Store
+    ledger: SqlStore | None
+    watchdog: Watchdog
+    log: Log
+    max_attempts: int
+    retry_delay: float
+    timeout: float
+    #: History and unique keys for a host's own store, filled only once a stage wants them.
+    recent: Recent = attrs.field(factory=Recent)
+    keeps_history: bool = False
+
+    async def is_repeat(self, job: Job) -> bool:
+        """A look ahead, to spare stages and stores a repeat. The commit has the last word."""
+        if self.ledger is None or job.claim is None:
+            return False
+        keys = [rows.claim_key(job.ctx, job.claim.id)]
+        return bool(await self.ledger._reader.run(lambda db: commit.settled(db, keys)))
+
+    async def settle(
+        self, job: Job, verdict: Verdict
+    ) -> tuple[Verdict, Literal["confirmed", "released"] | None]:
+        """Always returns, within its deadlines, whatever fails and whoever cancels."""
+        steps: list[int] = []
+        durable = False
+        with anyio.CancelScope(shield=True) as scope:
+            self.watchdog.watch(scope, self.timeout, steps)
+            try:
+                verdict = await self._record(job, verdict, scope)
+                durable = verdict.status is not Status.DEFERRED
+                if durable and job.claim is not None:
+                    steps.append(0)
+                    await job.claim.confirm()
+            except BaseException as error:
+                if scope.cancel_called and isinstance(error, anyio.get_cancelled_exc_class()):
+                    raise
+                if not is_failure(error):
+                    job.interruption = error
+                if durable:
+                    self._claim_failed(job, "confirm", error)
+                else:
+                    verdict = Verdict(Status.DEFERRED, "cancelled")
+            finally:
+                del self.watchdog.watched[scope]
+        if scope.cancelled_caught:
+            late = TimeoutError(f"no answer within {self.timeout:g} s")
+            if durable:
+                self._claim_failed(job, "confirm", late)
+            else:
+                verdict = self.store_failure(job, late)
+        if job.claim is None:
+            return verdict, None
+        if durable:
+            return verdict, "confirmed"
+        await self._release(job, job.claim, verdict)
+        return verdict, "released"
+
+    async def preview(self, job: Job, verdict: Verdict) -> Verdict:
+        """The verdict once unique keys are taken into account, with nothing written."""
+        if not verdict.batch or self.ledger is not self.store or self.ledger is None:
+            return _without(job, verdict, self.recent.keys)
+        keys = [key for each in verdict.batch.observations for key in keys_of(each, job.ctx)]
+        taken = await self.ledger._reader.run(lambda db: commit.taken(db, keys))
+        return _without(job, verdict, taken)
+
+    async def _record(self, job: Job, verdict: Verdict, scope: anyio.CancelScope) -> Verdict:
+        """Return `deferred` unless all that the verdict calls for is durable."""
+        if verdict.status is not Status.DEFERRED:
+            try:
+                if verdict.batch and self.store is not self.ledger:
+                    verdict = await self._save(job, verdict)
+                return await self._commit(job, verdict, scope) if self.ledger else verdict
+            except BaseException as error:
+                if not is_failure(error):
+                    raise
+                verdict = self.store_failure(job, error)
+        if not self._gives_up(job, verdict.reason or ""):
+            return verdict
+        try:
+            return await self._commit(job, attrs.evolve(verdict, status=Status.ABANDONED), scope)
+        except Exception as error:
+            return self.store_failure(job, error)
+
+    def _gives_up(self, job: Job, reason: str) -> bool:
+        claim = job.claim
+        if isinstance(claim, InboxClaim):
+            claim._counts = reason not in _BLAMELESS and not claim._is_outage(reason)
+            hopeless = not claim._can_change and reason != "store_failed"
+            out = claim._counts and (hopeless or claim.attempt >= self.max_attempts)
+        else:
+            attempt = 1 if claim is None else claim.attempt
+            fault = reason not in OUTAGES and reason not in _BLAMELESS
+            out = fault and attempt >= self.max_attempts
+        return out and self.ledger is not None
+
+    async def _save(self, job: Job, verdict: Verdict) -> Verdict:
+        """Save to a host's own store, where unique keys are as good as this process's memory."""
+        keyed = verdict.batch and any(map(_KEYS, verdict.batch.observations))
+        if keyed:
+            verdict = _without(job, verdict, self.recent.keys)
+        if verdict.batch:
+            await self.store.save(verdict.batch, job.chain._clean(job.ctx))
+            if keyed or self.keeps_history:
+                for observation in verdict.batch.observations:
+                    self.recent.add(observation, job.ctx)
+        return verdict
+
+    async def _commit(self, job: Job, verdict: Verdict, scope: anyio.CancelScope) -> Verdict:
+        assert self.ledger
+        claim = job.claim
+        own = claim if isinstance(claim, InboxClaim) else None
+        own = own if own and own._writer is self.ledger._writer else None
+        with_rows = self.store is self.ledger
+        if with_rows:
+            verdict = _without(job, verdict, {})
+        while True:
+            write = Write(
+                job.chain._clean(job.ctx),
+                verdict.batch if with_rows else None,
+                entries_for(job, verdict),
+                own._hold if own else None,
+                job.replays.id if job.replays else None,
+            )
+            result = await self._durably(job, write, scope)
+            if result.kind != "conflict":
+                break
+            verdict = _without(job, verdict, result.taken)
+        if result.kind == "lease_lost":
+            return Verdict(Status.DEFERRED, "lease_lost")
+        if own:
+            own._settled = True
+        if result.kind == "repeated":
+            return Verdict(Status.REPEATED)
+        verdict.ids = result.ids
+        return verdict
+
+    async def _durably(self, job: Job, write: Write, scope: anyio.CancelScope) -> Result:
+        assert self.ledger
+        pending = self.ledger._writer.commit(write)
+        try:
+            return await pending.result()
+        except anyio.get_cancelled_exc_class() as cancellation:
+            if scope.cancel_called:
+                raise
+            # asyncio's Task.cancel() passes through any shield, but the commit goes on.
+            job.interruption = cancellation
+            return await pending.result()
+
+    def store_failure(self, job: Job, error: BaseException) -> Verdict:
+        outage = isinstance(error, StoreUnavailable | OSError)
+        outage = outage or getattr(error, "sqlite_errorcode", 0) & 0xFF in _SQLITE_OUTAGES
+        reject = job.chain._clean(failure("store_unavailable" if outage else "store_failed", error))
+        return Verdict(Status.DEFERRED, reject.reason, reject.detail, error=error)
+
+    async def _release(self, job: Job, claim: Claim, verdict: Verdict) -> None:
+        attempt = claim.attempt
+        if isinstance(claim, InboxClaim):
+            attempt = claim._lane.deferrals + 1
+            claim._counts &= verdict.reason not in (*_BLAMELESS, "store_unavailable")
+        delay = backoff(attempt, self.retry_delay, max(MAX_DELAY, self.retry_delay))
+        try:
+            with anyio.fail_after(self.timeout, shield=True):
+                await claim.release(0 if verdict.reason == "cancelled" else delay)
+        except BaseException as error:
+            if not is_failure(error):
+                job.interruption = error
+            self._claim_failed(job, "release", error)
+
+    def _claim_failed(self, job: Job, action: str, error: BaseException) -> None:
+        ctx = job.ctx
+        where = {"project": ctx.project, "session": ctx.content_session_id}
+        fields = {"action": action, "claim_id": ctx.claim_id, **where, **error_fields(error)}
+        self.log("error", "writegate.claim_failed", **fields)
+
+
+def _without(job: Job, verdict: Verdict, taken: Mapping[str, int]) -> Verdict:
+    """The verdict without the observations whose unique keys are taken."""
+    if not verdict.batch:
+        return verdict
+    batch = without_conflicts(verdict.batch, job.ctx, taken)
+    if batch is verdict.batch:
+        return verdict
+    if batch.observations or batch.summary:
+        return Verdict(Status.STORED, batch=batch, dropped=batch.dropped)
+    return Verdict.of(nothing_left(batch.dropped))

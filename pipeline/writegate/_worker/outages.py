@@ -1,0 +1,58 @@
+"""Tell an outage from a message that provokes a notice, and pace the worker through one."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Hashable
+
+import anyio
+
+from writegate._pipeline.settlement import backoff
+
+_LONGEST_PAUSE = 60
+_REMEMBERED = 10_000
+
+
+class Outages:
+    """All times are those of the observer's calls, since that is when the provider answered."""
+
+    def __init__(self, first_pause: float) -> None:
+        self._first_pause = first_pause
+        #: Pauses since the last success. While there are any, one session is tried at a time.
+        self.pauses = 0
+        self.resume_at = -math.inf
+        self._paused_at = -math.inf
+        self._last_success = -math.inf
+        self._last_new_notice = -math.inf
+        self._first_notices: OrderedDict[Hashable, float] = OrderedDict()
+
+    def is_to_blame(self, message: Hashable, answered: float) -> bool:
+        """Record a notice. It is the message's fault if others have been served since its first
+        one, and no other message has begun to get notices since then.
+        """
+        first = self._first_notices.setdefault(message, answered)
+        if len(self._first_notices) > _REMEMBERED:
+            self._first_notices.popitem(last=False)
+        if first >= self._last_success:
+            self._last_new_notice = answered
+        return self._last_success > self._last_new_notice
+
+    def pause(self, asked: float) -> float | None:
+        """Return the length of a new pause; None if this call began before the present one."""
+        if asked < self._paused_at:
+            return None
+        self.pauses += 1
+        seconds = backoff(self.pauses, self._first_pause, max(_LONGEST_PAUSE, self._first_pause))
+        self._paused_at = anyio.current_time()
+        self.resume_at = self._paused_at + seconds
+        return seconds
+
+    def served(self, asked: float) -> bool:
+        """Record a real answer, and tell whether it ends an outage."""
+        self._last_success = max(self._last_success, asked)
+        if not self.pauses or asked < self._paused_at:
+            return False
+        self.pauses, self.resume_at = 0, -math.inf
+        return True
+
+    def forget(self, message: Hashable) -> None:
+        self._first_notices.pop(message, None)
