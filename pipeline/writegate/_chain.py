@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 import attrs
 
 from writegate._protocols import History
+from writegate._recent import Recent
 from writegate._records import Batch, Context, Dropped, Reject
 from writegate._scrub import scrubbed
 from writegate._stage import Stage, StageLike, name_of, overrides
@@ -26,6 +27,7 @@ class Chain:
     def __init__(self, stages: Iterable[StageLike] = ()) -> None:
         self.stages = tuple(stages)
         self._names = _names(self.stages)
+        self._is_open = False
         # A bound method is called faster than an instance is.
         calls = [s.__call__ if isinstance(s, Stage) else s for s in self.stages]
         self._steps = tuple(zip(self._names, calls, strict=True))
@@ -36,12 +38,15 @@ class Chain:
         )
 
     @asynccontextmanager
-    async def open(self, history: History) -> AsyncIterator[Self]:
+    async def open(self, history: History | None = None) -> AsyncIterator[Self]:
         """Enter the stages' lifespans. A pipeline does this for its own chains."""
+        history = Recent() if history is None else history
         async with AsyncExitStack() as stack:
             for stage in self.stages:
                 if isinstance(stage, Stage):
                     await stack.enter_async_context(stage.lifespan(history))
+            self._is_open = True
+            stack.callback(setattr, self, "_is_open", False)
             yield self
 
     async def run(self, batch: Batch, ctx: Context) -> Batch | Reject:

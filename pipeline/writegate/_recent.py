@@ -26,6 +26,10 @@ class Recent:
         newest = takewhile(lambda row: row.id > after, reversed(self._rows.get(project, ())))
         return list(islice(newest, limit))[::-1]
 
+    def get(self, project: str, row_id: int) -> Observation | None:
+        rows = reversed(self._rows.get(project, ()))
+        return next((row.record for row in rows if row.id == row_id), None)
+
     def add(self, observation: Observation, ctx: Context) -> int:
         self._last_id += 1
         self._rows.setdefault(ctx.project, deque()).append(Stored(self._last_id, observation, ctx))

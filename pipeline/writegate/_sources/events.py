@@ -82,7 +82,7 @@ class Event(Content):
         return Message(self.claim_id, self.context, to_plain(content))
 
 
-_CONTEXT_FIELDS = tuple(attrs.fields_dict(Context).keys() & attrs.fields_dict(Event).keys())
+_CONTEXT_FIELDS = (attrs.fields_dict(Context).keys() & attrs.fields_dict(Event)) - {"project"}
 
 
 def event_of(ctx: Context, records: Iterable[Observation | Summary], claim_id: str) -> Event:

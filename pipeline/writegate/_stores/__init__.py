@@ -4,9 +4,10 @@ import os
 import re
 import time
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 
 import anyio
 
@@ -48,6 +49,22 @@ async def open_store(
         reader = await _start(stack, second) if second else writer
         await stack.enter_async_context(service(partial(_keep_house, writer, ages)))
         yield SqlStore(writer, reader)
+
+
+@asynccontextmanager
+async def open_existing(target: str) -> AsyncIterator[SqlStore]:
+    """For commands that read: a misspelt name must not leave an empty store behind."""
+
+    def check() -> None:
+        with closing(_database(target)) as db:
+            if not (is_url(target) or Path(target).expanduser().exists()):
+                raise StoreError(f"there is no store at {target}")
+            if not db.is_store():
+                raise StoreError(f"{db.name} is not a writegate store")
+
+    await anyio.to_thread.run_sync(check)
+    async with open_store(target) as store:
+        yield store
 
 
 def is_url(target: str) -> bool:

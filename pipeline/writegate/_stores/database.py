@@ -68,6 +68,10 @@ class Database(ABC):
             )
         return version
 
+    def is_store(self) -> bool:
+        """False only if `open` would make a new store."""
+        return self.version() > 0
+
     @abstractmethod
     def open(self) -> None:
         """Connect, and create or migrate the schema."""

@@ -51,6 +51,9 @@ class SQLite(Database):
                     raise
                 time.sleep(0.02)
 
+    def is_store(self) -> bool:
+        return bool(self._path and self._path.stat().st_size)
+
     def _create_or_inspect(self, path: Path) -> None:
         try:
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))

@@ -1,0 +1,97 @@
+"""Turn text into the terms that two records are compared by."""
+
+import re
+import sys
+
+#: Terms that begin with one of these marks are not plain words.
+VALUE, NAME, STATUS, NEGATION = "#", "@", "=", "!"
+
+_FILLER = frozenset(
+    "a an the and or of to in on for with from by at as is are was were be been being it its this "
+    "that these those into via has have had which then also all both each will can now does do "
+    "did than their there so longer yet".split()
+)
+_NEGATIONS = frozenset("no not never non none cannot without neither nor unable".split())
+_NUMBERS = "two three four five six seven eight nine ten eleven twelve".split()
+#: Each line is one state; the two sides of a "/" contradict each other.
+_STATES = (
+    "start started starting initiated began begun planned proposed pending draft requested"
+    " / complete completed completion finished done resolved fixed",
+    "pass passed passes passing succeeded succeeds success successful successfully"
+    " / fail failed fails failing failure broke broken",
+    "add added adds adding created introduced installed"
+    " / remove removed removes removing deleted dropped reverted uninstalled",
+    "enable enabled enables true / disable disabled disables false",
+    "increase increased raised upgraded faster"
+    " / decrease decreased lowered reduced downgraded slower",
+    "allow allowed allows accepted accepts approved / deny denied denies rejected rejects blocked",
+    "opened reopened / closed merged",
+    "likes loves prefers / dislikes hates avoids",
+    "before / after",
+    "required mandatory / optional",
+)
+_STATUS_OF = {
+    word: f"{STATUS}{line}{side}"
+    for line, state in enumerate(_STATES)
+    for side, words in zip("+-", state.split("/"), strict=True)
+    for word in words.split()
+}
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_PARTS = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W{_UNSPACED}]|[\u0900-\u0dff]|\.(?=\w))+[+#]*)")
+_UNSPACED_NEGATION = re.compile("[不没未無无]|ない|ません")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|ions?|ed|es|e|s|ly)$")
+_HASH = re.compile(r"(?=.*\d)[0-9a-f]{7,}")
+
+
+def opposite(status: str) -> str:
+    return status[:-1] + ("-" if status[-1] == "+" else "+")
+
+
+class _Terms(dict[str, tuple[str, ...]]):
+    """A bounded cache, since the same words come again and again."""
+
+    def __missing__(self, token: str) -> tuple[str, ...]:
+        found = _split(token)
+        if len(token) <= 100:
+            if len(self) >= 100_000:
+                self.clear()
+            self[token] = found
+        return found
+
+
+#: The terms in one piece of text between spaces.
+terms = _Terms().__getitem__
+
+
+def _split(token: str) -> tuple[str, ...]:
+    token = re.sub(r"(?<=\d),(?=\d{3})", "", token).replace("n't", " not").replace("n’t", " not")
+    found: list[str] = []
+    for unspaced, part in _PARTS.findall(token):
+        if unspaced:
+            found += [unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1))]
+            negated = _UNSPACED_NEGATION.finditer(unspaced)
+            found += [VALUE + unspaced[max(0, m.start() - 1) : m.end() + 1] for m in negated]
+        elif f"#{part}" in token and part.isdigit():
+            found.append(f"{VALUE}#{part}")
+        else:
+            found += _word(part.lstrip("."))
+    return tuple(map(sys.intern, found))
+
+
+def _word(part: str) -> list[str]:
+    word = part.casefold()
+    if word in _FILLER:
+        return []
+    if word in _NEGATIONS:
+        return [NEGATION]
+    if word in _NUMBERS:
+        return [f"{VALUE}{_NUMBERS.index(word) + 2}"]
+    if _HASH.fullmatch(word) and not word.isdigit():
+        return [VALUE + word[:7]]
+    if any(map(str.isdigit, word)):
+        return [VALUE + re.sub(r"^v(?=\d)", "", word)]
+    if re.search(r"[._+#]|[a-z][A-Z]", part):
+        return [NAME + word]
+    if word in _STATUS_OF:
+        return [_STATUS_OF[word]]
+    return [_SUFFIX.sub("", word)[:7]]

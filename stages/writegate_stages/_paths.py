@@ -1,0 +1,40 @@
+"""Resolve paths by their text alone: they may come from another machine and another system."""
+
+import posixpath
+import re
+from urllib.parse import unquote
+
+_DRIVE = re.compile(r"[A-Za-z]:")
+# How Git Bash, WSL and Cygwin spell C:\
+_MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
+
+
+def resolve(path: str, cwd: str | None) -> str:
+    """A normal form with forward slashes, absolute if either part is. `C:\\a` becomes `/C:/a`."""
+    path, base = _slashes(path), _slashes(cwd or "")
+    if is_windows(base) and path.startswith("/") and not is_windows(path):
+        if mounted := _MOUNTED_DRIVE.match(path):
+            path = f"/{mounted[1].upper()}:{path[mounted.end() :]}"
+        elif not base.startswith("//"):
+            path = base[:3] + path
+    joined = posixpath.join(base, path)
+    if joined[2:3] == ":" and is_windows(joined):  # ".." stops at the drive
+        return joined[:3] + posixpath.normpath("/" + joined[3:].lstrip("/")).rstrip("/")
+    return posixpath.normpath(joined)
+
+
+def is_windows(resolved: str) -> bool:
+    """Such paths are compared without regard to case."""
+    return resolved.startswith("//") or bool(resolved[:1] == "/" and _DRIVE.match(resolved, 1))
+
+
+def _slashes(path: str) -> str:
+    path = path.strip().replace("\\", "/")
+    if path.startswith("file://"):
+        path = unquote(path.removeprefix("file://"))
+    if path.startswith("//?/"):
+        path = "//" + path[8:] if path.startswith("//?/UNC/") else path[4:]
+    if _DRIVE.match(path):
+        return f"/{path[0].upper()}:/{path[2:].lstrip('/')}"
+    # Whose home it is cannot be known here, but it is no folder called "~" in the project.
+    return f"/{path}" if path == "~" or path.startswith("~/") else path
