@@ -1,6 +1,6 @@
 """Precision and recall of Dedup on labelled pairs.
 
-    python benchmarks/dedup_quality.py PAIRS.jsonl [--semantic]
+    python -m benchmarks.dedup_quality PAIRS.jsonl [--semantic]
 
 Each line has `earlier` and `later` (observations), `duplicate` (true if the later adds no material
 fact) and optionally `kind`, by which the results are grouped.

@@ -1,0 +1,1 @@
+"""Run a module from the checkout, as in `python -m benchmarks.run`."""

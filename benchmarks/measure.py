@@ -1,0 +1,86 @@
+"""Time contestants side by side."""
+
+import gc
+import os
+import statistics
+import time
+from dataclasses import dataclass
+
+import structlog
+
+from writegate import Context, Scope, Stage
+
+CTX = Context("shop", "s1", Scope.LEAD, cwd="/repo")
+
+
+class NoOp(Stage):
+    async def __call__(self, batch, ctx):
+        return batch
+
+
+class Claim:
+    attempt = 1
+
+    def __init__(self, id):
+        self.id, self.confirmed = id, 0
+
+    async def confirm(self):
+        self.confirmed += 1
+
+    async def release(self, delay):
+        raise AssertionError("nothing in a benchmark is deferred")
+
+
+@dataclass
+class Row:
+    """Microseconds for one unit of work, one figure a round. `target` bounds ours over theirs."""
+
+    work: str
+    peer: str
+    ours: list
+    theirs: list
+    target: float | None = None
+
+    @property
+    def ratios(self):
+        return sorted(a / b for a, b in zip(self.ours, self.theirs, strict=True))
+
+    @property
+    def ratio(self):
+        return statistics.median(self.ratios)
+
+
+async def race(rounds, **contestants):
+    """Each contestant does its work, checks it, and returns its `Timer`. The first round warms up."""
+    times = {name: [] for name in contestants}
+    for number in range(rounds + 1):
+        for name in list(contestants)[:: -1 if number % 2 else 1]:
+            gc.collect()
+            times[name].append((await contestants[name]()).micros)
+    return {name: values[1:] for name, values in times.items()}
+
+
+class Timer:
+    def __init__(self, units):
+        self.units = units
+
+    def __enter__(self):
+        self.start = time.perf_counter()
+        return self
+
+    def __exit__(self, *_):
+        self.micros = (time.perf_counter() - self.start) * 1e6 / self.units
+
+
+def log_as_json():
+    """As the monitoring page recommends: every line is rendered, written and flushed."""
+    structlog.configure(
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(),
+            structlog.processors.JSONRenderer(),
+        ],
+        wrapper_class=structlog.make_filtering_bound_logger(20),
+        logger_factory=structlog.WriteLoggerFactory(open(os.devnull, "w")),  # noqa: PTH123, SIM115
+        cache_logger_on_first_use=True,
+    )

@@ -1,0 +1,99 @@
+"""Run the benchmarks, print their tables, and write benchmarks/results.json."""
+
+import argparse
+import json
+import os
+import platform
+import statistics
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+import anyio
+
+from benchmarks import chart, durable, growth, in_process
+from benchmarks.measure import log_as_json
+from tests.servers import Missing
+
+PARTS = ("chain", "pipeline", "parser", "stages", "sqlite", "postgres", "growth")
+
+
+def table(head, rows):
+    for row in (head, ["---"] * len(head), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)
+
+
+def number(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def cells(row):
+    low, *_, high = row.ratios
+    verdict = row.target and f"{row.target:.3g}, {'met' if row.ratio <= row.target else 'MISSED'}"
+    times = (number(statistics.median(each)) for each in (row.ours, row.theirs))
+    return row.work, row.peer, *times, f"{row.ratio:.2g} ({low:.2g} to {high:.2g})", verdict or ""
+
+
+async def compare(parts, folder):
+    jobs = {
+        "chain": in_process.chain,
+        "pipeline": in_process.pipeline,
+        "parser": in_process.parser,
+        "stages": lambda: in_process.stages(folder),
+        "sqlite": lambda: durable.sqlite(folder),
+        "postgres": durable.postgresql,
+    }
+    rows = []
+    for name in (part for part in parts if part in jobs):
+        try:
+            rows += await jobs[name]()
+        except Missing as error:
+            print(f"not measured: {error}")
+    return rows
+
+
+def show_growth(report):
+    load = report["load"]
+    table(
+        ["64 sessions, SQLite", *load],
+        [(k, *(number(b[k]) for b in load.values())) for k in load["trio"]],
+    )
+    table(
+        ["ten times the", "µs a batch", "peak MB"],
+        [
+            (
+                name,
+                *(f"{number(a)} to {number(b)} ({b / a:.2g}×)" for a, b in zip(*pair, strict=True)),
+            )
+            for name, pair in report["growth"].items()
+        ],
+    )
+    table(["import", "ms"], [(name, number(ms)) for name, ms in report["import_ms"].items()])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--chart", type=Path, help="write an SVG chart here")
+    args = parser.parse_args()
+    os.environ.update(LANGSMITH_TRACING="false", OTEL_SDK_DISABLED="true")
+    log_as_json()
+    with tempfile.TemporaryDirectory() as folder:
+        rows = anyio.run(compare, args.only, Path(folder))
+    table(["work", "against", "writegate µs", "peer µs", "ratio", "at most"], map(cells, rows))
+    results = {
+        "python": platform.python_version(),
+        "cpus": os.cpu_count(),
+        "comparisons": [{**asdict(row), "ratio": row.ratio} for row in rows],
+    }
+    if "growth" in args.only:
+        results |= growth.report()
+        show_growth(results)
+    Path(__file__).with_name("results.json").write_text(json.dumps(results, indent=1))
+    if args.chart:
+        args.chart.write_text(chart.svg(rows), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
