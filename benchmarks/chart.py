@@ -11,7 +11,8 @@ def svg(rows):
     shapes, height = [], 60 + 34 * len(rows)
     for tick in (0.01, 0.1, 1, 3):
         shapes.append(
-            f'<path d="M{x(tick):.0f} 34V{height - 20}" stroke="{"#444" if tick == 1 else "#ddd"}"/>'
+            f'<path d="M{x(tick):.0f} 34V{height - 20}" stroke="{"#444" if tick == 1 else "#ddd"}"'
+            "/>"
             f'<text x="{x(tick):.0f}" y="{height - 6}" text-anchor="middle">{tick:g}</text>'
         )
     for at, row in enumerate(rows):

@@ -28,12 +28,15 @@ async def under_load(folder):
 
     async with in_process.no_op_pipeline() as gate:
         no_op = (await race(5, ours=in_process.processing(gate)))["ours"]
-    async with open_store(folder / "load.db") as store, Pipeline(store) as gate:
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(heartbeat)
-            with Timer(len(replies)) as timer:
-                await durable.load(gate, replies, 64, latencies)
-            tasks.cancel_scope.cancel()
+    async with (
+        open_store(folder / "load.db") as store,
+        Pipeline(store) as gate,
+        anyio.create_task_group() as tasks,
+    ):
+        tasks.start_soon(heartbeat)
+        with Timer(len(replies)) as timer:
+            await durable.load(gate, replies, 64, latencies)
+        tasks.cancel_scope.cancel()
     cuts = statistics.quantiles(latencies, n=100)
     return {
         "no-op process (µs)": statistics.median(no_op),

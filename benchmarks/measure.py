@@ -51,7 +51,7 @@ class Row:
 
 
 async def race(rounds, **contestants):
-    """Each contestant does its work, checks it, and returns its `Timer`. The first round warms up."""
+    """Each contestant does its work, checks it, and returns its `Timer`. Round one warms up."""
     times = {name: [] for name in contestants}
     for number in range(rounds + 1):
         for name in list(contestants)[:: -1 if number % 2 else 1]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from enum import Enum
-from functools import cache
+from functools import lru_cache
 from operator import is_
 from types import MappingProxyType
 from typing import Any, TypeVar, cast
@@ -15,6 +15,9 @@ Scrubber = Callable[[str], str]
 #: Metadata for an attrs field that holds a code or an identifier, which must keep its value.
 VERBATIM = MappingProxyType({"verbatim": True})
 
+_NO_TEXT = (int, float, Enum)
+_COLLECTIONS = (tuple, list, set, frozenset)
+
 
 def scrubbed(value: T, scrub: Scrubber) -> T:
     """Return `value` with its text scrubbed: the very same object if nothing had to change."""
@@ -26,22 +29,24 @@ def _walk(value: Any, scrub: Scrubber) -> Any:
     if kind is str:
         clean = scrub(value)
         return value if clean == value else clean
-    if not value or isinstance(value, int | float | Enum):
+    if value is None or isinstance(value, _NO_TEXT):
         return value
-    if isinstance(value, tuple | list | set | frozenset):
+    if isinstance(value, _COLLECTIONS):
+        if not value:
+            return value
         items = [_walk(item, scrub) for item in value]
         if all(map(is_, items, value)):
             return value
         return tuple(items) if isinstance(value, tuple) else items
-    if isinstance(value, Mapping):
-        return _walk_mapping(value, scrub)
-    if attrs.has(kind):
+    if (fields := _text_fields(kind)) is not None:
         changes = {}
-        for name, alias in _text_fields(kind):
+        for name, alias in fields:
             old = getattr(value, name)
-            if old and (new := _walk(old, scrub)) is not old:
+            if old is not None and (new := _walk(old, scrub)) is not old:
                 changes[alias] = new
         return attrs.evolve(value, **changes) if changes else value
+    if isinstance(value, Mapping):
+        return _walk_mapping(value, scrub)
     # Anything else is written out as its str(), so that is what must be clean.
     text = str(value)
     return value if (clean := scrub(text)) == text else clean
@@ -71,6 +76,8 @@ def _under_name(name: str, value: str, scrub: Scrubber) -> str:
     return clean.removeprefix(head).removesuffix('"')
 
 
-@cache
-def _text_fields(kind: type) -> tuple[tuple[str, str], ...]:
+@lru_cache(maxsize=256)
+def _text_fields(kind: type) -> tuple[tuple[str, str], ...] | None:
+    if not attrs.has(kind):
+        return None
     return tuple((f.name, f.alias) for f in attrs.fields(kind) if "verbatim" not in f.metadata)

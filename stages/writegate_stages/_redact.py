@@ -18,21 +18,30 @@ class Redact(Stage):
     def __init__(self, *, patterns: Iterable[str] = (), allow: Iterable[str] = ()) -> None:
         self._patterns = [re.compile(each) for each in text_list("patterns", patterns)]
         self._allow = [re.compile(each) for each in text_list("allow", allow)]
+        #: Recent texts without a finding. Each comes by again when its batch leaves the chain.
+        self._clean: set[str] = set()
 
     async def __call__(self, batch: Batch, ctx: Context) -> Batch:
         # The chain scrubs what leaves it anyway. This keeps secrets from the later stages too.
         return batch.scrub(self.scrub)
 
     def scrub(self, text: str) -> str:
-        lower = text.lower()
-        spans = secret_spans(text, lower)
+        if text in self._clean:
+            return text
+        spans = secret_spans(text)
         if self._patterns:
             spans += self._own_spans(text)
         if spans and self._allow:
             spans = [s for s in spans if not any(a.fullmatch(text[slice(*s)]) for a in self._allow)]
-        if "private" in lower:
+        if "<" in text or "&" in text:
             spans += private_spans(text)
-        return _replace(text, spans) if spans else text
+        if spans:
+            return _replace(text, spans)
+        if len(text) < 4096:
+            if len(self._clean) > 2048:
+                self._clean.clear()
+            self._clean.add(text)
+        return text
 
     def _own_spans(self, text: str) -> list[Span]:
         spans = []

@@ -54,10 +54,16 @@ _HEADER = re.compile(
 )
 _COOKIE = re.compile(r"\bcookie['\"]?: ?['\"]?([\w-]{1,60}=[^\n'\"]{8,2000}+)", re.IGNORECASE)
 _CURL_USER = re.compile(r"(?:\s-u|--user)[ =]['\"]?[\w.@-]{1,99}:(?!\d+\b)([^\s'\"]{4,200}+)")
+_SECRET_NAMES = ("key", "pass", "token", "secret", "pwd", "credential")
+#: Most keys are no secret: "key" counts after one of these, or in an upper-case NAME_KEY.
+_SECRET_KEYS = tuple(
+    kind + gap
+    for kind in "api access secret private signing encryption master account auth license".split()
+    for gap in ("", " ", "_", "-")
+)
 _ASSIGNMENT = re.compile(
     r"(?:(?P<password>pass(?:word|wd|phrase)|(?<=[_.-])pass|pwd)|secret(?:_key_base)?|token"
-    r"|credentials?|(?:api|access|secret|private|signing|encryption|master|account|auth|license)"
-    r"[ _-]?key|(?-i:_KEY))"
+    r"|credentials?|key)"
     r"(?:\\?['\"`]|\*\*)?(?P<sign>[ \t]{0,9}(?:=>|:=|=(?!=)|:)(?:\*\*)?[ \t]{0,9}|>"
     r"| (?:is(?: now)?|was|(?:is |was )?(?:set|changed|reset|rotated) to) | )"
     r"(?=(?P<quote>\\?['\"`])(?P<quoted>(?:(?!(?P=quote)).){1,500}+)(?P=quote)"
@@ -81,11 +87,13 @@ _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+\d{0,3}+[_-]?|[A-Z]{2,}+\d{0,3}+[_-]?|v
 _PRIVATE = re.compile(r"(?:<|&lt;)(/?)private(?:\s[^<>&]{0,200})?(/?)(?:>|&gt;)", re.IGNORECASE)
 
 
-def secret_spans(text: str, lower: str) -> list[Span]:
+def secret_spans(text: str) -> list[Span]:
     """Plain substring tests come first: they are many times faster than any expression."""
     spans: list[Span] = []
-    if _RUN in text.encode("ascii", "replace").translate(_RUNS):
+    ascii_text = text.encode("ascii", "replace").lower()  # one byte for each character
+    if _RUN in ascii_text.translate(_RUNS):
         spans += [found.span() for found in _TOKENS.finditer(text) if _is_token(found[0])]
+    lower = ascii_text.decode()
     if ":" in text:
         if "://" in text and "@" in text:
             spans += _url_spans(text)
@@ -93,19 +101,13 @@ def secret_spans(text: str, lower: str) -> list[Span]:
             spans += [found.span(1) for found in _COOKIE.finditer(text) if _is_cookie(found[1])]
         if "curl" in lower:
             spans += [f.span(1) for f in _CURL_USER.finditer(text) if not _is_placeholder(f[1])]
-    if "key" in lower and "-----BEGIN" in text:
+    if "-----BEGIN" in text:
         spans += [found.span() for found in _KEY_BLOCK.finditer(text)]
     if "bearer" in lower or "authorization" in lower:
         spans += _header_spans(text)
-    if (
-        "key" in lower
-        or "pass" in lower
-        or "token" in lower
-        or "secret" in lower
-        or "pwd" in lower
-        or "credential" in lower
-    ):
-        spans += _assignment_spans(text)
+    for word in _SECRET_NAMES:
+        if word in lower:
+            spans += _assignment_spans(text, lower, word)
     return spans
 
 
@@ -161,30 +163,40 @@ def _header_spans(text: str) -> Iterator[Span]:
             yield found.start(2), found.start(2) + len(value)
 
 
-def _assignment_spans(text: str) -> Iterator[Span]:
-    for found in _ASSIGNMENT.finditer(text):
+def _assignment_spans(text: str, lower: str, word: str) -> Iterator[Span]:
+    at = -1
+    while (at := lower.find(word, at + 1)) >= 0:
+        plain_key = word == "key" and not lower.endswith(_SECRET_KEYS, 0, at)
+        if plain_key and not text.startswith("_KEY", max(at - 1, 0)):
+            continue
+        if not (found := _ASSIGNMENT.match(text, at)):
+            continue
         group = "quoted" if found["quoted"] else "bare"
         value, start = found[group], found.start(group)
         if group == "bare":
             value = re.sub(r"(?:[&;,]\w+=|\\n|</).*|(?<![.,;:)}\]])[.,;:)}\]]++$", "", value)
             if _is_placeholder(found[group].rstrip(".,;:")) or value.startswith("<"):
                 continue
-        if _is_assigned_secret(found, value, text[max(0, found.start() - 2) : found.start()]):
+        if plain_key:  # also CACHE_KEY and SORT_KEY, so hashes and UUIDs stay
+            secret = _is_random(value) and not re.fullmatch(r"[0-9a-f-]+|.*[:/].*", value)
+        else:
+            secret = _is_assigned_secret(found, value)
+        if secret:
             yield start, start + len(value)
+            at = max(at, start + len(value) - 20)
 
 
-def _is_assigned_secret(found: re.Match[str], value: str, before: str) -> bool:
+def _is_assigned_secret(found: re.Match[str], value: str) -> bool:
     if len(value) < 4 or _is_placeholder(value) or _REFERENCE.fullmatch(value):
         return False
     name, sign = found.string[found.start() : found.start("sign")], found["sign"].strip()
     mixed = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
-    if name == "_KEY":  # also CACHE_KEY and SORT_KEY, so hashes and UUIDs stay
-        return bool(sign) and _is_random(value) and not re.fullmatch(r"[0-9a-f-]+|.*[:/].*", value)
-    if sign[:1].isalpha() or (not sign and before != "--"):  # in a sentence
+    is_flag = re.search(r"--[\w-]*$", found.string[max(0, found.start() - 20) : found.start()])
+    if sign[:1].isalpha() or not (sign or is_flag):  # in a sentence
         if found["password"]:
             strong = mixed and not re.match(r"(?i)(?:sha|argon|pbkdf|base|utf|md)-?\d|\d+-", value)
             return len(value) >= (6 if sign else 8) and (strong or bool(sign and found["quoted"]))
-        hashlike = re.fullmatch(r"[0-9a-f-]+", value) and name.lower() == "token"
+        hashlike = re.fullmatch(r"[0-9a-f-]+", value) and (name.lower() == "token" or not sign)
         return len(value) >= 16 and mixed and _is_random(value) and not hashlike
     # Quotes, or the NAME=value of an environment file, leave no doubt that this is the value.
     literal = bool(found["quoted"]) or (name.isupper() and "=" in sign)

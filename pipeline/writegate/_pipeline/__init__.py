@@ -9,7 +9,6 @@ from types import TracebackType
 from typing import Self
 
 import anyio
-import attrs
 from anyio.abc import ObjectReceiveStream
 from anyio.lowlevel import cancel_shielded_checkpoint, checkpoint_if_cancelled
 
@@ -24,7 +23,16 @@ from writegate._pipeline.report import Reporter, outcome_of
 from writegate._pipeline.settlement import Settlement
 from writegate._pipeline.watchdog import Watchdog
 from writegate._protocols import Claim, Store
-from writegate._records import Batch, Context, LedgerEntry, NoBatch, Outcome, Scope, Status
+from writegate._records import (
+    Batch,
+    Context,
+    LedgerEntry,
+    NoBatch,
+    Outcome,
+    Scope,
+    Status,
+    replaced,
+)
 from writegate._replies import MAX_OBSERVATIONS, MAX_REPLY_BYTES, parse_reply
 from writegate._stage import StageLike, name_of
 from writegate._stores.store import SqlStore
@@ -195,7 +203,7 @@ class Pipeline:
             return None
         job, ticket = self._arrive(batch, entry.context, None, None, None)
         # A host's store has seen the first claim id, and would take this for a repeat.
-        job.ctx = attrs.evolve(entry.context, claim_id=f"{entry.context.claim_id or ''}#{entry.id}")
+        job.ctx = replaced(entry.context, claim_id=f"{entry.context.claim_id or ''}#{entry.id}")
         job.replays = entry
         return await self._run(job, ticket, dry_run)
 
@@ -209,7 +217,7 @@ class Pipeline:
             raise TypeError(f"a reply is text, a Batch or a NoBatch, not {type(reply).__name__}")
         claim_id = None if claim is None else str(claim.id)
         if claim_id != ctx.claim_id:
-            ctx = attrs.evolve(ctx, claim_id=claim_id)
+            ctx = replaced(ctx, claim_id=claim_id)
         chain = self._chains.by_scope[ctx.scope]
         job = Job(reply, ctx, claim, finish, source, perf_counter_ns(), chain)
         return job, self._lanes.enter((ctx.project, ctx.content_session_id))

@@ -1,6 +1,15 @@
 """Frozen records. Nothing here does I/O."""
 
-from writegate._records.batch import Batch, Dropped, Flag, Observation, Reject, Summary, digest
+from writegate._records.batch import (
+    Batch,
+    Dropped,
+    Flag,
+    Observation,
+    Reject,
+    Summary,
+    digest,
+    replaced,
+)
 from writegate._records.context import Context, Evidence, Scope
 from writegate._records.outcome import FAULTS, OUTAGES, NoBatch, Outcome, Status
 from writegate._records.rows import LedgerEntry, Message, Stored
@@ -24,4 +33,5 @@ __all__ = [
     "Stored",
     "Summary",
     "digest",
+    "replaced",
 ]

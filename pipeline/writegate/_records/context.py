@@ -28,7 +28,7 @@ class Evidence:
     files_modified: tuple[str, ...] = attrs.field(default=(), converter=texts)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Context:
     """Where a batch comes from. The pipeline fills in `claim_id`."""
 

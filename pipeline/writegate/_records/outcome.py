@@ -60,7 +60,7 @@ class NoBatch:
         return Status.UNPARSED if self.reason in _UNPARSED else Status.DEFERRED
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, slots=False)
 class Outcome:
     """How one reply was settled. Its text has been scrubbed.
 

@@ -20,6 +20,7 @@ WRAPPER_FIELDS = frozenset(
 )
 
 Fields = dict[str, Any]
+Loose = list[tuple[str, str]]
 
 # The template is translated for other languages, but its labels and its type menu are not.
 _PLACEHOLDER = re.compile(
@@ -71,14 +72,14 @@ class Reading:
         self.cut_off = True
         self.set_aside("truncated_tail", text)
 
-    def observation(self, fields: Fields, text: str, loose: list[tuple[str, str]] | None) -> None:
+    def observation(self, fields: Fields, text: str, loose: Loose, may_echo: bool = True) -> None:
         """Take one block: its known `fields`, and `loose` text with the tag that it stood in."""
         self.has_text = True
         kind = fields.get("type")
         if kind and kind.lower() == "skip":
             self.skipped = True
             return
-        echoed = _may_echo(text) and _strip_placeholders(fields)
+        echoed = may_echo and _strip_placeholders(fields)
         if loose:
             loose, wrapped = _unwrapped(loose, fields)
             echoed = echoed or wrapped
@@ -91,18 +92,18 @@ class Reading:
             if not echoed and any(fields.values()):
                 self.set_aside("block_ignored", text)
             return
-        if concepts := fields.get("concepts"):
+        concepts, repeat = fields.get("concepts", ()), (fields.get("type") or ":").lower()
+        if ":" in (joined := " ".join(concepts).lower()) or repeat in joined:
             cut = [concept.partition(":")[0].rstrip() for concept in concepts]
-            repeat = (fields.get("type") or "").lower()
             fields["concepts"] = [each for each in cut if each and each.lower() != repeat]
         if len(self._observations) == self._max_observations:
             raise TooMany
         self._observations.append(Observation(**fields))
 
-    def summary(self, fields: Fields, text: str, loose: list[tuple[str, str]] | None) -> None:
+    def summary(self, fields: Fields, text: str, loose: Loose) -> None:
         self.has_text = True
-        echoed = _may_echo(text) and _strip_placeholders(fields)
-        loose, wrapped = _unwrapped(loose or [], fields)
+        echoed = _strip_placeholders(fields)
+        loose, wrapped = _unwrapped(loose, fields)
         if echoed or wrapped:
             self.repair("echo_removed")
         if loose:
@@ -113,10 +114,6 @@ class Reading:
         if self._summary:
             self.set_aside("block_ignored", self._summary_text)
         self._summary, self._summary_text = Summary(**fields), text
-
-
-def _may_echo(text: str) -> bool:
-    return "[" in text or "..." in text or "…" in text or "&#" in text
 
 
 def _strip_placeholders(fields: Fields) -> bool:
@@ -141,7 +138,7 @@ def _strip_placeholders(fields: Fields) -> bool:
     return bool(echoes)
 
 
-def _unwrapped(loose: list[tuple[str, str]], fields: Fields) -> tuple[list[tuple[str, str]], bool]:
+def _unwrapped(loose: Loose, fields: Fields) -> tuple[Loose, bool]:
     """Separate text of the model's own from an echo of its input."""
     tags = {tag for tag, _ in loose}
     own = [(t, body) for t, body in loose if t not in WRAPPER_FIELDS and _says_something(body)]
@@ -158,7 +155,7 @@ def _says_something(text: str) -> bool:
     return not (len(text) < 300 and _PLACEHOLDER.fullmatch(text)) and bool(re.search(r"\w", text))
 
 
-def _salvage(fields: Fields, loose: list[tuple[str, str]]) -> None:
+def _salvage(fields: Fields, loose: Loose) -> None:
     bodies = [body for _, body in loose]
     if not fields.get("title"):
         named = [at for at, (tag, _) in enumerate(loose) if tag in _TITLE_TAGS]

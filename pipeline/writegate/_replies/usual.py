@@ -4,18 +4,22 @@ A property test holds it equal to `markup.read`, which takes every other reply.
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from writegate._replies.reading import Reading
 from writegate._replies.tags import unescape
 
+# A value that begins like one of the template's placeholders needs a closer look.
+_VALUE = r"\s*+(?!\[|\.\.\.|…|&#)[^<]*+"
+
 
 def _text(name: str) -> str:
-    return rf"(?:<{name}>([^<]*+)</{name}>\s*+)?+"
+    return rf"(?:<{name}>({_VALUE})</{name}>\s*+)?+"
 
 
 def _list(name: str, item: str) -> str:
-    return rf"(?:<{name}>((?:\s*+<{item}>[^<]*+</{item}>)*+)\s*+</{name}>\s*+|<{name} ?/>\s*+)?+"
+    return rf"(?:<{name}>((?:\s*+<{item}>{_VALUE}</{item}>)*+)\s*+</{name}>\s*+|<{name} ?/>\s*+)?+"
 
 
 _START = re.compile(r"\s*+(?:```(?:xml)?+\s++)?+")
@@ -32,7 +36,6 @@ _BLOCK = re.compile(
     + _list("files_modified", "file")
     + r"</observation>\s*+"
 )
-_ITEM = re.compile(r">([^<]*)</")
 
 
 def read(text: str, reading: Reading) -> bool:
@@ -53,14 +56,18 @@ def read(text: str, reading: Reading) -> bool:
             "type": clean(kind) or None,
             "title": clean(title) or None,
             "subtitle": clean(subtitle) or None,
-            "facts": [*filter(None, map(clean, _ITEM.findall(facts)))],
+            "facts": _items(facts, "<fact>", "</fact>", clean),
             "narrative": clean(narrative) or None,
-            "concepts": [*filter(None, map(clean, _ITEM.findall(concepts)))],
-            "files_read": [*filter(None, map(clean, _ITEM.findall(read)))],
-            "files_modified": [*filter(None, map(clean, _ITEM.findall(modified)))],
+            "concepts": _items(concepts, "<concept>", "</concept>", clean),
+            "files_read": _items(read, "<file>", "</file>", clean),
+            "files_modified": _items(modified, "<file>", "</file>", clean),
         }
-        reading.observation(fields, source, None)
+        reading.observation(fields, source, [], may_echo=False)
     return True
+
+
+def _items(text: str, opening: str, closing: str, clean: Callable[[str], str]) -> tuple[str, ...]:
+    return (*filter(None, map(clean, text.replace(closing, "").split(opening))),)
 
 
 def _unescaped(text: str, /) -> str:

@@ -2,6 +2,8 @@
 
 import json
 from datetime import UTC, datetime
+from functools import lru_cache
+from json.encoder import encode_basestring
 from typing import Any
 
 import attrs
@@ -42,8 +44,17 @@ def text(value: str | None) -> str | None:
     return value and storable(value)
 
 
+def _texts(items: tuple[str, ...]) -> str:
+    """Setting up an encoder for each short list would cost more than encoding it."""
+    return _storable_json(f"[{','.join(map(encode_basestring, items))}]")
+
+
 def _json(value: object) -> str:
-    encoded = storable(to_json(value))
+    return _storable_json(to_json(value))
+
+
+def _storable_json(encoded: str) -> str:
+    encoded = storable(encoded)
     if "\\u0000" not in encoded:
         return encoded
     # PostgreSQL's JSON functions refuse even an escaped NUL.
@@ -63,16 +74,16 @@ def observation_row(o: Observation) -> tuple[Row, Row]:
         text(o.title),
         text(o.subtitle),
         text(o.narrative),
-        _json(o.facts) if o.facts else "[]",
-        _json(o.concepts) if o.concepts else "[]",
-        _json(o.files_read) if o.files_read else "[]",
-        _json(o.files_modified) if o.files_modified else "[]",
+        _texts(o.facts),
+        _texts(o.concepts),
+        _texts(o.files_read),
+        _texts(o.files_modified),
         _json(o.metadata) if o.metadata else "{}",
         _json([to_plain(flag) for flag in o.flags]) if o.flags else "[]",
     )
     parts = (o.subtitle or "", o.narrative or "", *o.facts, *o.concepts)
-    body = "\n".join(map(folded, (*parts, *o.files_read, *o.files_modified)))
-    return row, (folded(row[1] or ""), storable(body))
+    body = [p if p.isascii() else folded(p) for p in (*parts, *o.files_read, *o.files_modified)]
+    return row, (folded(row[1] or ""), storable("\n".join(body)))
 
 
 def summary_row(summary: Summary) -> tuple[Row, Row]:
@@ -110,6 +121,7 @@ def message(encoded: str) -> Message:
     return from_plain(json.loads(encoded), Message)
 
 
+@lru_cache(maxsize=4)  # the rows of one batch follow each other
 def _context(encoded: str, stored_at: float) -> Context:
     fields = json.loads(encoded)
     fields.setdefault("created_at", datetime.fromtimestamp(stored_at, UTC).isoformat())

@@ -1,9 +1,11 @@
-"""Run a connection's work off the event loop, all that is waiting in one trip to a thread."""
+"""Run a connection's work in a thread of its own, committing all that is waiting together."""
 
 from collections.abc import Callable
+from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
 import anyio
+from anyio import from_thread
 
 from writegate._errors import StoreUnavailable
 from writegate._stores.commit import Result, Write, commit
@@ -34,8 +36,7 @@ class Pending(Generic[T]):
 class Runner:
     def __init__(self, db: Database) -> None:
         self.db = db
-        self._queue: list[Pending[Any]] = []
-        self._wake = anyio.Event()
+        self._queue: SimpleQueue[Pending[Any] | None] = SimpleQueue()
         self._closing = False
         self._closed = anyio.Event()
 
@@ -48,31 +49,40 @@ class Runner:
     def _add(self, pending: Pending[T]) -> Pending[T]:
         if self._closing:
             raise StoreUnavailable(f"{self.db.name} is closed; use it inside its `async with`")
-        self._queue.append(pending)
-        self._wake.set()
+        self._queue.put(pending)
         return pending
 
     async def close(self) -> None:
         """Finish what was handed over, then disconnect."""
         self._closing = True
-        self._wake.set()
+        self._queue.put(None)
         with anyio.CancelScope(shield=True):
             await self._closed.wait()
 
     async def serve(self) -> None:
-        # A limiter of its own: a host that fills the shared thread pool must not stall commits.
-        limiter = anyio.CapacityLimiter(1)
-        while self._queue or not self._closing:
-            if not self._queue:
-                self._wake = anyio.Event()
-                await self._wake.wait()
-                continue
-            trip, self._queue = self._queue[:_MAX_GROUP], self._queue[_MAX_GROUP:]
-            await anyio.to_thread.run_sync(self._perform, trip, limiter=limiter)
-            while trip:
-                trip.pop(0).done.set()
-        await anyio.to_thread.run_sync(self.db.close, limiter=limiter)
-        self._closed.set()
+        try:
+            # A limiter of its own: this thread must neither wait for the host's nor use one up.
+            await anyio.to_thread.run_sync(self._serve, limiter=anyio.CapacityLimiter(1))
+        finally:
+            self._closing = True
+            self._queue.put(None)
+            self._closed.set()
+
+    def _serve(self) -> None:
+        try:
+            while self._trip():
+                pass
+        finally:
+            self.db.close()
+
+    def _trip(self) -> bool:
+        taken = [self._queue.get()]
+        while taken[-1] and len(taken) < _MAX_GROUP and not self._queue.empty():
+            taken.append(self._queue.get())
+        if trip := [pending for pending in taken if pending]:
+            self._perform(trip)
+            from_thread.run_sync(_wake, trip)
+        return taken[-1] is not None
 
     def _perform(self, trip: list[Pending[Any]]) -> None:
         writes = [pending for pending in trip if isinstance(pending.work, Write)]
@@ -100,3 +110,8 @@ class Runner:
         writes = [pending.work for pending in step if isinstance(pending.work, Write)]
         for pending, result in zip(step, commit(self.db, writes), strict=True):
             pending.value = result
+
+
+def _wake(trip: list[Pending[Any]]) -> None:
+    for pending in trip:
+        pending.done.set()

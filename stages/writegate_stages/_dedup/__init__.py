@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Literal
 
 import attrs
 
-from writegate import Batch, Context, History, Observation, Stage
+from writegate import Batch, Context, History, Stage
 from writegate_stages._actions import one_of
-from writegate_stages._dedup.content import Content, exact_key
+from writegate_stages._dedup.content import Content
 from writegate_stages._dedup.window import Window
+from writegate_stages._dedup.words import Terms
 
 if TYPE_CHECKING:
     from writegate_stages._dedup.meaning import Embedder
@@ -45,6 +46,7 @@ class Dedup(Stage):
         if not isinstance(similarity, int | float) or not 0 < similarity <= 1:
             raise ValueError(f"similarity is {similarity!r}; use a number above 0, up to 1")
         self._size = window
+        self._terms = Terms()
         self._meaning = None
         if embedder is not None:
             from writegate_stages._dedup.meaning import Meaning
@@ -67,20 +69,22 @@ class Dedup(Stage):
             return batch
         window = await self._window(ctx.project)
         # Only the history fills a window, so a batch that is never committed is never "seen".
-        here = Window(len(batch.observations))
+        here = Window(len(batch.observations), self._terms)
         kept, result = [], batch
         for observation in batch.observations:
-            key = exact_key(observation)
-            content = window.content(observation, key)
-            if exact := here.exact(key) or window.exact(key):
+            content = Content(observation, self._terms)
+            if exact := here.exact(content) or window.exact(content):
                 result = result.drop(observation, "duplicate", f"repeats {exact}")
                 continue
-            near = await self._near_repeat(content, window, here)
-            if near and self._near == "drop":
-                result = result.drop(observation, "near_duplicate", f"adds nothing to {near}")
-                continue
-            here.add(None, key, content)
-            kept.append(_marked(observation, key, near))
+            if near := await self._near_repeat(content, window, here):
+                finding = (observation, "near_duplicate", f"adds nothing to {near}")
+                if self._near == "drop":
+                    result = result.drop(*finding)
+                    continue
+                [observation] = Batch([observation]).flag(*finding).observations
+            here.add(None, content)
+            window.expect(observation, content)
+            kept.append(observation.with_key("Dedup", content.key))
         return attrs.evolve(result, observations=kept)
 
     async def _near_repeat(self, content: Content, *windows: Window) -> str | None:
@@ -92,7 +96,7 @@ class Dedup(Stage):
         return await self._meaning.paraphrased(content, windows) if self._meaning else None
 
     async def _window(self, project: str) -> Window:
-        window = self._windows.pop(project, None) or Window(self._size)
+        window = self._windows.pop(project, None) or Window(self._size, self._terms)
         self._windows[project] = window
         if self._history:
             await window.catch_up(self._history, project)
@@ -100,15 +104,6 @@ class Dedup(Stage):
         while len(windows) > _MAX_PROJECTS or sum(map(_COUNT, windows.values())) > most:
             windows.popitem(last=False)
         return window
-
-
-def _marked(observation: Observation, key: str, near: str | None) -> Observation:
-    if near:
-        flagged = Batch([observation]).flag(
-            observation, "near_duplicate", f"adds nothing to {near}"
-        )
-        observation = flagged.observations[0]
-    return observation.with_key("Dedup", key)
 
 
 def _load(embedder: "Embedder | str") -> "Embedder":

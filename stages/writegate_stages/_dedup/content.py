@@ -9,17 +9,15 @@ import json
 import re
 import unicodedata
 from hashlib import blake2b
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any
 
 from writegate import Observation
-from writegate_stages._dedup.words import NAME, NEGATION, STATUS, VALUE, opposite, terms
+from writegate_stages._dedup.words import NAME, NEGATION, STATUS, VALUE, Terms, opposite
 
 _CLOSING = " .!?;:,…。！？；：，、．।؟۔"
+_UNSPACED = re.compile("[\u3000-\u9fff]")
 _SPACE_IN_UNSPACED = re.compile(r" (?=[\u3000-\u9fff])|(?<=[\u3000-\u9fff]) ")
-# Line numbers and the last digits of a measurement differ between two tellings of one event.
-_LINE_NUMBER = re.compile(r"lines? \d+(?:[-–]\d+)?")
-_SIZE = re.compile(r"\b\d{1,6}\.\d{1,6}(?= ?[KMG]i?B\b)")
 #: A version, a hash, an id or a long number, as opposed to a small count.
 _IDENTIFIER = re.compile(rf"{VALUE}(?!\d{{1,3}}$).*")
 _MOVE = re.compile(r"from (\S{1,100}) to (\S{1,100})")
@@ -30,38 +28,40 @@ SHORT = 25
 
 def exact_key(o: Observation) -> str:
     """Stores keep this key, so its rules can never change."""
-    lists = (o.facts, sorted(o.concepts), sorted(o.files_read), sorted(o.files_modified))
-    fields = [_normal(text or "") for text in (o.type, o.title, o.subtitle, o.narrative)]
-    fields += ["\n".join(filter(None, map(_normal, items))) for items in lists]
-    if not any(fields[1:]):
+    texts = [o.type or "", o.title or "", o.subtitle or "", o.narrative or ""]
+    for items in (o.facts, *map(_in_order, (o.concepts, o.files_read, o.files_modified))):
+        texts += ["\1", *items]
+    text = " ".join("\0".join(texts).casefold().split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+        if _UNSPACED.search(text):
+            text = _SPACE_IN_UNSPACED.sub("", text)
+    fields = [field.rstrip(_CLOSING).lstrip() for field in text.split("\0")]
+    if not any(field.strip("\1") for field in fields[1:]):
         fields.append(json.dumps(dict(o.metadata), sort_keys=True, default=str))
-    return blake2b("\t".join(fields).encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+    return blake2b("\0".join(fields).encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
 
 
-def _normal(text: str) -> str:
-    text = " ".join(text.casefold().split()).rstrip(_CLOSING)
-    if text.isascii():
-        return text
-    return _SPACE_IN_UNSPACED.sub("", unicodedata.normalize("NFC", text))
+def _in_order(items: tuple[str, ...]) -> list[str]:
+    return sorted(items, key=str.casefold)
 
 
 class Content:
     """What a record says. Tuples, since thousands of these are kept and sets are large."""
 
-    __slots__ = ("claims", "edits", "facts", "known", "moves", "said", "text", "title", "vector")
-
-    def __init__(self, o: Observation) -> None:
-        whole = "\n".join([o.title or "", o.subtitle or "", *o.facts, o.narrative or ""])
-        self.title = _terms(o.title or "")
-        # Where there are facts, the narrative mostly retells them in other words.
-        stated = (*self.title, *_terms("\n".join([o.subtitle or "", *o.facts])))
-        #: All the terms in order, each of them once, and those that state something.
-        self.said = (*stated, *_terms(o.narrative or ""))
+    def __init__(self, o: Observation, terms: Terms) -> None:
+        self.key = exact_key(o)
+        parts = (o.title or "", "\n".join([o.subtitle or "", *o.facts]), o.narrative or "")
+        title, stated, narrative = (terms.of(part[:_MAX_TEXT]) for part in parts)
+        self.title = title
+        #: All the terms in order, each of them once, and those that state something. Where there
+        #: are facts, the narrative mostly retells them in other words.
+        self.said = title + stated + narrative
         self.known = tuple(set(self.said))
-        self.claims = tuple(set(stated)) if o.facts else self.known
+        self.claims = tuple(set(title + stated)) if o.facts else self.known
         self.facts, self.edits = o.facts, o.files_modified
-        moves = _MOVE.findall(whole[:_MAX_TEXT]) if " from " in whole else ()
-        self.moves = tuple((terms(a), terms(b)) for a, b in moves)
+        whole = "\n".join(parts)
+        self.moves = tuple((terms[a], terms[b]) for a, b in _MOVE.findall(whole[:_MAX_TEXT]))
         #: What an embedder is given; only short facts have it.
         self.text = whole.strip()[:1000] if 0 < len(self.known) <= SHORT else None
         self.vector: Any = None
@@ -73,14 +73,13 @@ class Content:
         """How many new terms may be mere rewording: a quarter, and none in a few words."""
         return max(0, min(len(self.claims) // 4, (len(self.claims) - 6) // 3))
 
-    def is_covered_by(self, earlier: "Content") -> bool:
+    def is_covered_by(self, earlier: "Content", terms: Terms) -> bool:
+        """Given that it has all but the `allowance` of these claims: does it say all of this?"""
         new = set(self.claims).difference(earlier.known)
-        if len(new) > self.allowance:
-            return False
         known = set(earlier.known)
         if 2 * len(known.intersection(self.known)) < len(self.known):
             return False
-        facts = [set(_terms(fact)) for fact in self.facts]
+        facts = [set(terms.of(fact)) for fact in self.facts]
         if any(2 * len(fact - known) > len(fact) for fact in facts):
             return False
         # A new word in the title that the facts take up is a new subject, not a synonym.
@@ -110,15 +109,6 @@ class Content:
             return True
         reversed_move = any((b, a) in earlier.moves for a, b in self.moves if a != b)
         return reversed_move or not set(self.edits) <= set(earlier.edits)
-
-
-def _terms(text: str) -> tuple[str, ...]:
-    text = text[:_MAX_TEXT]
-    if "line" in text:
-        text = _LINE_NUMBER.sub("", text)
-    if "B" in text:
-        text = _SIZE.sub(lambda size: f"{float(f'{float(size[0]):.2g}'):g}", text)
-    return tuple(chain.from_iterable(map(terms, text.split())))
 
 
 def _neighbours(said: tuple[str, ...], of: set[str]) -> set[tuple[str, str, str]]:

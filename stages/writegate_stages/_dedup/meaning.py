@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 
 from writegate_stages._dedup.content import Content
-from writegate_stages._dedup.window import Window
+from writegate_stages._dedup.window import Window, cite
 
 try:
     import numpy as np
@@ -28,17 +28,12 @@ class Meaning:
     async def paraphrased(self, content: Content, windows: Iterable[Window]) -> str | None:
         if not content.text:
             return None
-        earlier = [
-            (window.name(at), row[2])
-            for window in windows
-            for at, row in islice(reversed(window.rows.items()), _NEWEST)
-            if row[2].text
-        ]
+        earlier = [row for w in windows for row in islice(w.newest(), _NEWEST) if row[1].text]
         if not earlier:
             return None
         return await anyio.to_thread.run_sync(self._closest, content, earlier)
 
-    def _closest(self, content: Content, earlier: list[tuple[str, Content]]) -> str | None:
+    def _closest(self, content: Content, earlier: list[tuple[int | None, Content]]) -> str | None:
         missing = [c for c in (content, *(each for _, each in earlier)) if c.vector is None]
         for start in range(0, len(missing), _AT_ONCE):
             chunk = missing[start : start + _AT_ONCE]
@@ -47,7 +42,7 @@ class Meaning:
                 each.vector = vector / (np.linalg.norm(vector) or 1)
         cosines = np.stack([each.vector for _, each in earlier]) @ content.vector
         for at in np.argsort(-cosines)[:8]:
-            name, candidate = earlier[int(at)]
+            stored_id, candidate = earlier[int(at)]
             if cosines[at] >= self._similarity and not content.contradicts(candidate):
-                return name
+                return cite(stored_id)
         return None

@@ -1,29 +1,64 @@
 """The newest observations of one project, indexed by their terms."""
 
-from collections import Counter, OrderedDict
-from itertools import chain
+from collections import OrderedDict, deque
+from collections.abc import Iterator
 
 import anyio
 
 from writegate import History, Observation
-from writegate_stages._dedup.content import Content, exact_key
+from writegate_stages._dedup.content import Content
+from writegate_stages._dedup.words import Terms
 
-#: These bound the work for one observation, however many rows share its terms.
-_NEWEST_PER_TERM = 48
-_CANDIDATES = 8
-_RECENTLY_READ = 512
+_BLOCKS = 2
+#: Bounds the work for one observation among many that differ only in a value.
+_CANDIDATES = 16
+_REMEMBERED = 256
+
+
+class _Block:
+    """Rows, and for each term a bitmap of the rows that have it. A block is forgotten whole."""
+
+    def __init__(self) -> None:
+        self.rows: list[tuple[int | None, Content]] = []
+        self.by_key: dict[str, int | None] = {}
+        self._by_term: dict[str, int] = {}
+
+    def add(self, stored_id: int | None, content: Content) -> None:
+        bit, by_term = 1 << len(self.rows), self._by_term
+        self.rows.append((stored_id, content))
+        self.by_key.setdefault(content.key, stored_id)
+        for term in content.known:
+            by_term[term] = by_term.get(term, 0) | bit
+
+    def lacking_at_most(self, limit: int, terms: tuple[str, ...]) -> int:
+        """A bitmap of the rows that lack no more than `limit` of the terms."""
+        bitmaps = list(filter(None, map(self._by_term.get, terms)))
+        limit -= len(terms) - len(bitmaps)
+        if limit < 0:
+            return 0
+        # All rows count their misses at once, in binary: `digits[n]` holds bit n of each count.
+        # The counts start so high that one miss too many overflows, and takes the row out.
+        rows = (1 << len(self.rows)) - 1
+        width = limit.bit_length()
+        digits = [0 if limit >> n & 1 else rows for n in range(width)]
+        for bitmap in sorted(bitmaps, key=int.bit_count):  # rare terms rule most rows out
+            carry = rows ^ (rows & bitmap)
+            for n, digit in enumerate(digits):
+                digits[n] = digit ^ carry
+                carry &= digit
+            if not (rows := rows ^ carry):
+                break
+        return rows
 
 
 class Window:
-    def __init__(self, size: int) -> None:
-        self._size = size
+    """Holds at least `size` rows, and up to half as many again."""
+
+    def __init__(self, size: int, terms: Terms) -> None:
+        self._size, self._terms = size, terms
         self.count = 0
-        self._added = 0
-        #: By position: the stored id (None within a batch), the exact key and the content.
-        self.rows: OrderedDict[int, tuple[int | None, str, Content]] = OrderedDict()
-        self._by_key: dict[str, int] = {}
-        self._by_term: dict[str, list[int]] = {}
-        self._read: OrderedDict[str, Content] = OrderedDict()
+        self._blocks: deque[_Block] = deque(maxlen=_BLOCKS + 1)
+        self._expected: OrderedDict[Observation, Content] = OrderedDict()
         self._last_id = 0
         self._reads = 0
         self._lock: anyio.Lock | None = None
@@ -33,68 +68,58 @@ class Window:
         reads = self._reads
         self._lock = self._lock or anyio.Lock(fast_acquire=True)
         async with self._lock:
-            if self._reads > reads + 1:  # a read that began after this call has done it
+            # The count is odd during a read. One that began after this call has done its work.
+            if self._reads >= reads + 2 + reads % 2:
                 return
             self._reads += 1
-            rows = await history.recent(project, after=self._last_id, limit=self._size)
-            for number, row in enumerate(rows, 1):
-                key = exact_key(row.record)
-                content = self._read.pop(key, None) or Content(row.record)
-                self.add(row.id, key, content)
-                self._last_id = row.id
-                if number % 50 == 0:
-                    await anyio.lowlevel.checkpoint()
+            try:
+                rows = await history.recent(project, after=self._last_id, limit=self._size)
+                for number, row in enumerate(rows, 1):
+                    known = self._expected.pop(row.record, None)
+                    self.add(row.id, known or Content(row.record, self._terms))
+                    self._last_id = row.id
+                    if number % 50 == 0:
+                        await anyio.lowlevel.checkpoint()
+            except BaseException:
+                self._reads -= 1
+                raise
             self._reads += 1
 
-    def content(self, observation: Observation, key: str) -> Content:
-        """Read an observation, and remember the reading for when it comes back as history."""
-        content = self._read[key] = Content(observation)
-        if len(self._read) > _RECENTLY_READ:
-            self._read.popitem(last=False)
-        return content
+    def expect(self, observation: Observation, content: Content) -> None:
+        """Spare a second reading of an observation that will probably come back as history."""
+        self._expected[observation] = content
+        if len(self._expected) > _REMEMBERED:
+            self._expected.popitem(last=False)
 
-    def add(self, stored_id: int | None, key: str, content: Content) -> None:
+    def add(self, stored_id: int | None, content: Content) -> None:
         content.facts = ()  # only the later of two records needs them
-        at = self._added = self._added + 1
-        self.rows[at] = (stored_id, key, content)
-        self._by_key[key] = at
-        by_term = self._by_term
-        for term in content.known:
-            if term in by_term:
-                by_term[term].append(at)
-            else:
-                by_term[term] = [at]
-        if len(self.rows) > self._size:
-            self._evict()
-        self.count = len(self.rows)
+        if not self._blocks or len(self._blocks[0].rows) * _BLOCKS >= self._size:
+            self._blocks.appendleft(_Block())
+            self.count = sum(len(block.rows) for block in self._blocks)
+        self._blocks[0].add(stored_id, content)
+        self.count += 1
 
-    def _evict(self) -> None:
-        at, (_, key, content) = self.rows.popitem(last=False)
-        if self._by_key[key] == at:
-            del self._by_key[key]
-        by_term = self._by_term
-        for term in content.known:
-            if len(positions := by_term[term]) == 1:
-                del by_term[term]
-            else:
-                del positions[0]
+    def newest(self) -> Iterator[tuple[int | None, Content]]:
+        return (row for block in self._blocks for row in reversed(block.rows))
 
-    def exact(self, key: str) -> str | None:
-        return self.name(self._by_key[key]) if key in self._by_key else None
-
-    def covering(self, content: Content) -> str | None:
-        """The earlier observation to which this one adds nothing."""
-        postings = sorted(filter(None, map(self._by_term.get, content.claims)), key=len)
-        # Such a one lacks only so many of the terms, so it has one of that many plus one.
-        may_lack = content.allowance - (len(content.claims) - len(postings))
-        if may_lack < 0:
-            return None
-        rarest = (positions[-_NEWEST_PER_TERM:] for positions in postings[: may_lack + 3])
-        for at, _ in Counter(chain.from_iterable(rarest)).most_common(_CANDIDATES):
-            if content.is_covered_by(self.rows[at][2]):
-                return self.name(at)
+    def exact(self, content: Content) -> str | None:
+        for block in self._blocks:
+            if content.key in block.by_key:
+                return cite(block.by_key[content.key])
         return None
 
-    def name(self, at: int) -> str:
-        stored_id = self.rows[at][0]
-        return "one in this batch" if stored_id is None else f"observation #{stored_id}"
+    def covering(self, content: Content) -> str | None:
+        """The newest earlier observation to which this one adds nothing."""
+        tries, allowance = _CANDIDATES, content.allowance
+        for block in self._blocks if content.claims else ():
+            rows = block.lacking_at_most(allowance, content.claims)
+            while rows and tries:
+                stored_id, earlier = block.rows[at := rows.bit_length() - 1]
+                if content.is_covered_by(earlier, self._terms):
+                    return cite(stored_id)
+                rows, tries = rows ^ (1 << at), tries - 1
+        return None
+
+
+def cite(stored_id: int | None) -> str:
+    return "one in this batch" if stored_id is None else f"observation #{stored_id}"

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import chain
 
 #: Terms that begin with one of these marks are not plain words.
 VALUE, NAME, STATUS, NEGATION = "#", "@", "=", "!"
@@ -40,6 +41,9 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _PARTS = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W{_UNSPACED}]|[\u0900-\u0dff]|\.(?=\w))+[+#]*)")
 _UNSPACED_NEGATION = re.compile("[不没未無无]|ない|ません")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|ions?|ed|es|e|s|ly)$")
+# Line numbers and the last digits of a size differ between two tellings of one event.
+_LINE_NUMBER = re.compile(r"lines? \d+(?:[-–]\d+)?")
+_SIZE = re.compile(r"\d(?<![\w.]\d)\d{0,5}\.\d{1,6}(?= ?[KMG]i?B\b)")
 _HASH = re.compile(r"(?=.*\d)[0-9a-f]{7,}")
 
 
@@ -47,8 +51,8 @@ def opposite(status: str) -> str:
     return status[:-1] + ("-" if status[-1] == "+" else "+")
 
 
-class _Terms(dict[str, tuple[str, ...]]):
-    """A bounded cache, since the same words come again and again."""
+class Terms(dict[str, tuple[str, ...]]):
+    """The terms of each piece of text between spaces: a cache, as the same come again and again."""
 
     def __missing__(self, token: str) -> tuple[str, ...]:
         found = _split(token)
@@ -58,9 +62,12 @@ class _Terms(dict[str, tuple[str, ...]]):
             self[token] = found
         return found
 
-
-#: The terms in one piece of text between spaces.
-terms = _Terms().__getitem__
+    def of(self, text: str) -> tuple[str, ...]:
+        if "line" in text:
+            text = _LINE_NUMBER.sub("", text)
+        if "B" in text:
+            text = _SIZE.sub(lambda size: f"{float(f'{float(size[0]):.2g}'):g}", text)
+        return tuple(chain.from_iterable(map(self.__getitem__, text.split())))
 
 
 def _split(token: str) -> tuple[str, ...]:

@@ -43,6 +43,7 @@ CREATE TABLE summaries (
 
 -- Text outside ASCII is split and folded before it gets here, the same way for both stores.
 CREATE VIRTUAL TABLE search USING fts5 (title, body, content = '', tokenize = 'ascii');
+INSERT INTO search (search, rank) VALUES ('automerge', 12);
 
 CREATE TABLE unique_keys (key TEXT PRIMARY KEY, observation INTEGER NOT NULL) WITHOUT ROWID;
 
