@@ -144,7 +144,8 @@ def _read(path: Path) -> Any:
     except RecursionError:
         raise ConfigError(f"{path}: the file {TOO_DEEP}") from None
     except ValueError as error:
-        raise ConfigError(f"{path}: {error}") from error
+        repeated = str(error).replace("Cannot overwrite a value", "a key is repeated; give it once")
+        raise ConfigError(f"{path}: {repeated}") from error
     return data
 
 

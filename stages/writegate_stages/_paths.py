@@ -11,9 +11,10 @@ _MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
 
 def resolve(path: str, cwd: str | None) -> str:
     """A normal form with forward slashes, absolute if either part is. `C:\\a` becomes `/C:/a`."""
+    mounted = _MOUNTED_DRIVE.match(path)
     path, base = _slashes(path), _slashes(cwd or "")
     if is_windows(base) and path.startswith("/") and not is_windows(path):
-        if mounted := _MOUNTED_DRIVE.match(path):
+        if mounted:
             path = f"/{mounted[1].upper()}:{path[mounted.end() :]}"
         elif not base.startswith("//"):
             path = base[:3] + path

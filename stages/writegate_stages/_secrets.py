@@ -26,7 +26,8 @@ _TOKENS = re.compile(
             r"(?:pypi-AgE|dckr_pat_|hvs\.|glsa_|sntry[su]_|lsv2_(?:pt|sk)_|ATATT3)[\w=+/-]{20,}+",
             r"SG\.[\w-]{16,64}+\.[\w-]{16,}+|AGE-SECRET-KEY-1[A-Z0-9]{50,}+",
             r"\d{8,10}:AA[\w-]{30,}+",  # Telegram
-            r"(?<![_-])eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]++\.[\w-]++)?",  # JWT, JWE
+            r"(?:(?<![_-])eyJ[\w-]{8,}+|eyJ[\w-]{8,200}+)"
+            r"\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]++\.[\w-]++)?",  # JWT, JWE
             r"(?<=hooks\.slack\.com/services/)[\w/]{20,}+|(?<=/api/webhooks/)\d{9,20}/[\w-]{30,}+",
         ]
     )
@@ -149,7 +150,7 @@ def _is_random(value: str) -> bool:
 def _url_spans(text: str) -> Iterator[Span]:
     for found in _URL_PASSWORD.finditer(text):
         # A password may hold "@" or "/", but an "@" after the host's "/" belongs to the path.
-        password = re.sub(r"@[\w.:-]+[/?,;].*", "", found[1])
+        password = re.sub(r"@(?:localhost|[\w-]+(?:[.:][\w-]+)+)[/?,;].*", "", found[1])
         if not _is_placeholder(password):
             yield found.start(1), found.start(1) + len(password)
     yield from (found.span(1) for found in _URL_TOKEN.finditer(text) if _is_random(found[1]))

@@ -21,7 +21,7 @@ def entries_for(job: Job, verdict: Verdict) -> list[LedgerEntry]:
     entry = partial(
         LedgerEntry,
         recorded_at=job.replays.recorded_at if job.replays else datetime.now(UTC),
-        context=clean(job.ctx),
+        context=clean(job.replays.context if job.replays else job.ctx),
         source=source,
         message_ids=message_ids,
     )

@@ -32,7 +32,7 @@ class Judge:
     timeout: float
     #: The scope of the chain that the current task is in, or was started from.
     _inside: ContextVar[anyio.CancelScope | None] = attrs.field(
-        factory=lambda: ContextVar("writegate.stage", default=None)
+        factory=lambda: ContextVar("inside_stage", default=None)
     )
 
     def is_inside_stage(self) -> bool:

@@ -81,7 +81,7 @@ class Block:
 
     def _closes_root(self, tag: Tag) -> bool:
         # Asked for a summary, a model sometimes closes it as it would an observation.
-        return tag.name == self._root.name or (tag.name in ROOTS and tag.placed and tag.adjacent)
+        return tag.name == self._root.name or (tag.name == "observation" and tag.placed)
 
     def _is_structure(self, tag: Tag) -> bool:
         """Otherwise it is markup in a sentence, such as `List<String>`, and stays text."""
@@ -93,6 +93,8 @@ class Block:
             return True
         if tag.closes:
             return tag.adjacent
+        if tag.name in WRAPPER_FIELDS and tag.partner:
+            return True
         return tag.placed and (bool(tag.partner) or tag.empty)
 
     def _child(self, tag: Tag) -> None:

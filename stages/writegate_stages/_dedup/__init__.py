@@ -49,9 +49,10 @@ class Dedup(Stage):
         self._terms = Terms()
         self._meaning = None
         if embedder is not None:
+            embed = _load(embedder)
             from writegate_stages._dedup.meaning import Meaning
 
-            self._meaning = Meaning(_load(embedder), similarity)
+            self._meaning = Meaning(embed, similarity)
         self._history: History | None = None
         self._windows: OrderedDict[str, Window] = OrderedDict()
 

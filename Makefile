@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST ?= pytest
+
+.PHONY: demo test lint bench soak
+
+demo: .venv/has-test
+	@rm -f demo.db demo.db-wal demo.db-shm
+	$(BIN)/writegate run docs/examples/replies.jsonl --config docs/examples/gate.yaml --store demo.db --log-level error
+	@echo
+	$(BIN)/writegate ledger list --store demo.db
+
+test: .venv/has-test
+	$(BIN)/python -m $(PYTEST)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks.run
+
+soak: .venv/has-postgres
+	$(BIN)/python -m benchmarks.soak --store sqlite
+	$(BIN)/python -m benchmarks.soak --store postgres
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,193 @@
+import attrs
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.conftest import need
+from tests.samples import CTX, batch, context, stored_titles, titles
+from writegate import Batch, Chain, Observation, Pipeline, Reject, Summary, open_store
+from writegate.testing import MemoryStore, run_stage
+from writegate_stages import Dedup
+from writegate_stages._dedup.window import _Block
+
+pytestmark = pytest.mark.anyio
+
+EARLIER = Observation(
+    type="bugfix",
+    title="Upload worker retries failed chunks",
+    facts=[
+        "The upload worker retries each chunk 3 times with exponential backoff",
+        "Retries are enabled for the staging bucket in client v2.4.1",
+        "Checksums are not verified again after a retry",
+        "Temporary files moved from memory to disk; the bundle is 332.08 KB, see line 40",
+    ],
+    narrative="Large uploads stalled when a single chunk timed out, so the worker now retries it.",
+    files_modified=["upload.py"],
+)
+
+
+def edited(old, new):
+    fields = {
+        "title": EARLIER.title.replace(old, new),
+        "facts": [f.replace(old, new) for f in EARLIER.facts],
+    }
+    return attrs.evolve(EARLIER, **fields, narrative="The worker retries a chunk that timed out.")
+
+
+async def verdict(later, earlier=EARLIER, **options):
+    result = await run_stage(Dedup(**options), later, committed=[earlier])
+    if isinstance(result, Reject):
+        return result.reason
+    return next((f"{flag.code}: {flag.detail}" for flag in result.observations[0].flags), None)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "same"),
+    [
+        ("Pinned  the\tdriver.", "pinned the DRIVER", True),
+        ("Straße café", "STRASSE cafe\u0301!", True),
+        ("修复了 缓存。", "修复了缓存", True),
+        ("修复了缓存", "修复了队列", False),
+        ("Use C++", "Use C", False),
+        ("Set to 1.5", "Set to 15", False),
+        ("x > y", "x < y", False),
+    ],
+)
+async def test_exact(a, b, same):
+    """Case, spacing and closing punctuation do not count; all else does."""
+    assert await verdict(Observation(title=b), Observation(title=a), near="off") == (
+        "duplicate" if same else None
+    )
+
+
+@pytest.mark.parametrize(
+    "field", ["type", "subtitle", "narrative", "facts", "concepts", "files_read", "files_modified"]
+)
+async def test_every_content_field_counts(field):
+    """A record that differs in any content field is no exact repeat."""
+    assert await verdict(attrs.evolve(EARLIER, **{field: "other"}), near="off") is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("each", "every"), ("332.08", "332.97"), ("line 40", "line 52")]
+)
+async def test_near(old, new):
+    """A retelling is flagged with the earlier id, or dropped on request."""
+    assert await verdict(edited(old, new)) == "near_duplicate: adds nothing to observation #1"
+    assert await verdict(edited(old, new), near="drop") == "near_duplicate"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        edited("3 times", "5 times"),
+        edited("v2.4.1", "v2.4.2"),
+        edited("backoff", "backoff since a1b2c3d"),
+        edited("backoff", "backoff, see #12"),
+        edited("enabled", "disabled"),
+        edited("not verified", "verified"),
+        edited("are enabled", "aren't enabled"),
+        edited("from memory to disk", "from disk to memory"),
+        edited("pload worker", "pload daemon"),
+        attrs.evolve(EARLIER, facts=[*EARLIER.facts, "Quotas reset at midnight"]),
+        attrs.evolve(EARLIER, files_modified=["other.py"]),
+    ],
+)
+async def test_guard(later):
+    """A changed value, status, negation, direction or subject, or a new fact, is news."""
+    assert await verdict(later, near="drop") is None
+
+
+async def test_within_a_batch_without_history():
+    """On a bare chain, repeats within the batch are still found."""
+    found = await Chain([Dedup()]).run(Batch([EARLIER, edited("each", "every"), EARLIER]), CTX)
+    assert [len(o.flags) for o in found.observations] == [0, 1]
+    assert [(d.stage, d.detail) for d in found.dropped] == [("Dedup", "repeats one in this batch")]
+
+
+async def test_across_sessions_scopes_and_restarts(target):
+    """Exact repeats are found beyond the window too, and only within their project."""
+    outcomes = []
+    for given_batch, ctx in [
+        (batch(*"abcde"), CTX),
+        (batch("a", "e", "f"), context("s2", "subagent")),
+        (batch("a"), context(project="other")),
+        (Batch([EARLIER]), CTX),
+        (Batch([edited("each", "every")], Summary(notes="x")), CTX),
+    ]:
+        async with open_store(target) as store, Pipeline(store) as pipeline:
+            pipeline.register(Dedup(window=2))
+            outcomes.append(await pipeline.process(given_batch, ctx))
+    assert [titles(o.batch) for o in outcomes[1:3]] == [["f"], ["a"]]
+    assert outcomes[4].batch.observations[0].flags[0].detail.endswith(f"#{outcomes[3].ids[0]}")
+
+
+@pytest.mark.parametrize("own_store", [True, False])
+async def test_uncommitted_is_unseen(memory, own_store):
+    """A batch that a later stage rejects does not count as seen."""
+    answers = [Reject("no")]
+
+    async def once(found, ctx):
+        return answers.pop() if answers else found
+
+    async with Pipeline(MemoryStore() if own_store else memory) as pipeline:
+        pipeline.register(Dedup(near="drop"))
+        pipeline.register(once)
+        reasons = [(await pipeline.process(batch("a b"), CTX)).reason for _ in range(3)]
+    assert reasons == ["no", None, "duplicate"]
+    assert await stored_titles(memory) == ([] if own_store else ["a b"])
+
+
+async def test_memory_is_bounded():
+    """Near repeats are sought only among the newest rows."""
+    filler = batch(*(f"note {n}" for n in range(10))).observations
+    result = await run_stage(Dedup(window=4), edited("each", "every"), committed=[EARLIER, *filler])
+    assert result.observations[0].flags == ()
+
+
+@given(
+    st.lists(st.sets(st.sampled_from("abcdefgh")), max_size=9),
+    st.sets(st.sampled_from("abcdefghi")),
+    st.integers(0, 9),
+)
+def test_bitmap_counting(rows, terms, limit):
+    """The bitmap arithmetic agrees with plain sets."""
+    block = _Block()
+    for row in rows:
+        block.add(None, type("Content", (), {"key": "", "known": row}))
+    expected = sum(1 << at for at, row in enumerate(rows) if len(terms - row) <= limit)
+    assert block.lacking_at_most(limit, tuple(terms)) == expected
+
+
+@pytest.fixture(scope="module")
+def minilm():
+    need("writegate_stages.semantic")
+    from writegate_stages.semantic import MiniLM
+
+    return MiniLM()
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "same"),
+    [
+        ("The user lives in Berlin", "The user resides in Berlin", True),
+        ("The user lives in Berlin", "The user does not live in Berlin", False),
+        ("The service listens on port 8080", "The service listens on port 9090", False),
+        ("Caching is enabled in production", "Caching is disabled in production", False),
+        ("The user lives in Berlin", "Deploys run every night", False),
+    ],
+)
+async def test_semantic(minilm, earlier, later, same):
+    """The real model finds a paraphrase that words alone miss, under the same guard."""
+    pair = (Observation(title=later), Observation(title=earlier))
+    assert await verdict(*pair) is None
+    assert bool(await verdict(*pair, embedder=minilm)) == same
+
+
+@pytest.mark.parametrize(
+    "options", [{"near": "reject"}, {"window": 0}, {"similarity": 2}, {"embedder": "os:sep"}]
+)
+def test_arguments(options):
+    """Bad arguments fail the build, by name."""
+    with pytest.raises((TypeError, ValueError), match=next(iter(options))):
+        Dedup(**options)
