@@ -1,4 +1,4 @@
-"""Open the files that users name, and read JSON within limits."""
+"""Open the files that users name, and the limits on what they hold."""
 
 import io
 import json
@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+MAX_REPLY_BYTES = 4 << 20
 MAX_DEPTH = 64
 TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 
@@ -27,6 +28,20 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"the key {json.dumps(key[:80])} is repeated; give it once")
         result[key] = value
     return result
+
+
+def syntax_hint(text: str, at: int) -> str:
+    """Name the likely cause of a syntax error, where a parser says only what it expected."""
+    before, after = text[max(0, at - 80) : at], text[at : at + 3]
+    causes = {
+        "remove the Markdown fence": after == "```",
+        "JSON has no comments": after.startswith(("//", "#", "/*")),
+        "remove the trailing comma": before.rstrip().endswith(",") and after[:1] in ("}", "]"),
+        "use straight double quotes": after[:1] in ("'", "“", "”", "‘"),
+        "indent with spaces, not tabs": after.startswith("\t"),
+        "replace the no-break space with a plain one": "\xa0" in before + after,
+    }
+    return next((f"; {cause}" for cause, applies in causes.items() if applies), "")
 
 
 def too_deep(value: object) -> bool:

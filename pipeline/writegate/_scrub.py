@@ -32,8 +32,6 @@ def _walk(value: Any, scrub: Scrubber) -> Any:
     if value is None or isinstance(value, _NO_TEXT):
         return value
     if isinstance(value, _COLLECTIONS):
-        if not value:
-            return value
         items = [_walk(item, scrub) for item in value]
         if all(map(is_, items, value)):
             return value
@@ -42,7 +40,7 @@ def _walk(value: Any, scrub: Scrubber) -> Any:
         changes = {}
         for name, alias in fields:
             old = getattr(value, name)
-            if old is not None and (new := _walk(old, scrub)) is not old:
+            if old and (new := _walk(old, scrub)) is not old:
                 changes[alias] = new
         return attrs.evolve(value, **changes) if changes else value
     if isinstance(value, Mapping):

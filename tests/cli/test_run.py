@@ -5,7 +5,6 @@ import os
 import pty
 import signal
 import subprocess
-from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -78,7 +77,7 @@ def test_layouts(cli, text, encoding):
 def test_dates(cli, date):
     """The usual spellings of a date mean the same moment."""
     cli("run", write_events("in.jsonl", event("a", created_at=date)))
-    assert datetime.fromisoformat(exported(cli)[0]["created_at"]).timestamp() == 1893553445
+    assert exported(cli)[0]["created_at"] == "2030-01-02T03:04:05+00:00"
 
 
 @pytest.mark.parametrize(
@@ -86,6 +85,7 @@ def test_dates(cli, date):
     [
         ('{"project": "shop", "session":', "this is not valid JSON: Expecting value"),
         ("hello", "this is not valid JSON"),
+        ("{'id': 1}", "use straight double quotes"),
         ("7", "the event is a number, not an object"),
         ('{"id": 1, "id": 2}', 'the key "id" is repeated'),
         ("[" * 9999, "limit of 64"),

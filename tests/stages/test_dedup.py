@@ -147,16 +147,16 @@ async def test_memory_is_bounded():
 
 @given(
     st.lists(st.sets(st.sampled_from("abcdefgh")), max_size=9),
-    st.sets(st.sampled_from("abcdefghi")),
-    st.integers(0, 9),
+    st.sets(st.sampled_from("abcdefghi"), min_size=1),
+    st.data(),
 )
-def test_bitmap_counting(rows, terms, limit):
-    """The bitmap arithmetic agrees with plain sets."""
-    block = _Block()
+def test_index_misses_no_candidate(rows, terms, data):
+    """Every row that lacks few enough terms is in the bitmap."""
+    block, limit = _Block(), data.draw(st.integers(0, len(terms) - 1))
     for row in rows:
         block.add(None, type("Content", (), {"key": "", "known": row}))
     expected = sum(1 << at for at, row in enumerate(rows) if len(terms - row) <= limit)
-    assert block.lacking_at_most(limit, tuple(terms)) == expected
+    assert block.candidates(tuple(terms), limit) & expected == expected
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ from anyio.lowlevel import cancel_shielded_checkpoint, checkpoint_if_cancelled
 
 from writegate._config import ApplyTo, Config, check_apply_to
 from writegate._errors import ConfigError
+from writegate._files import MAX_REPLY_BYTES
 from writegate._log import Log
 from writegate._pipeline.chains import Chains, Lifespan
 from writegate._pipeline.job import Job, Verdict
@@ -33,7 +34,7 @@ from writegate._records import (
     Status,
     replaced,
 )
-from writegate._replies import MAX_OBSERVATIONS, MAX_REPLY_BYTES, parse_reply
+from writegate._replies import MAX_OBSERVATIONS, parse_reply
 from writegate._stage import StageLike, name_of
 from writegate._stores.store import SqlStore
 from writegate._tasks import service, task_group

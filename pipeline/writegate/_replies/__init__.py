@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 
-from writegate._files import TOO_DEEP
+from writegate._files import MAX_REPLY_BYTES, TOO_DEEP
 from writegate._records import Batch, NoBatch
 from writegate._replies import markup, usual
 from writegate._replies.notices import classify_finish, classify_notice
 from writegate._replies.reading import Reading, TooDeep, TooMany
 
-MAX_REPLY_BYTES = 4 << 20
 MAX_OBSERVATIONS = 1000
 
 

@@ -10,7 +10,7 @@ _HINT = "write it as 2030-01-31T09:00:00Z"
 
 
 def parse_date(value: object) -> datetime:
-    """Epoch seconds or milliseconds, or text. A time without a zone is UTC."""
+    """Epoch seconds or milliseconds, or text, as UTC. So is a time without a zone."""
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         raise ValueError(f"is not a date; {_HINT}")
     text = str(value).strip()
@@ -21,14 +21,14 @@ def parse_date(value: object) -> datetime:
                 seconds /= 1000
             return datetime.fromtimestamp(seconds, UTC)
         try:
-            return aware(datetime.fromisoformat(text))
+            return aware(datetime.fromisoformat(text)).astimezone(UTC)
         except ValueError:
             readings = _readings(text[:100])
     except (ValueError, OverflowError, Warning):
         raise ValueError(f"{text[:40]!r} is not a date; {_HINT}") from None
     if len(readings) > 1:
         raise ValueError(f"{text[:40]!r} is ambiguous or incomplete; {_HINT}")
-    return readings.pop()
+    return readings.pop().astimezone(UTC)
 
 
 def _readings(text: str) -> set[datetime]:

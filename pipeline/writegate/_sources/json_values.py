@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from writegate._errors import InputError
-from writegate._files import MAX_DEPTH, TOO_DEEP, too_deep, unique_keys
+from writegate._files import MAX_DEPTH, TOO_DEEP, syntax_hint, too_deep, unique_keys
 
 MAX_LINE = 32 << 20
 MAX_DOCUMENT = 512 << 20
@@ -112,7 +112,8 @@ def _failure(error: Exception, text: str, start: int, number: int) -> Found:
     column = at - text.rfind("\n", 0, at)
     problem = error.msg.removesuffix(" at").removesuffix(" starting")
     line = number + text.count("\n", start, at)
-    return line, InputError(f"is not valid JSON: {problem} at column {column}")
+    hint = syntax_hint(text, at)
+    return line, InputError(f"is not valid JSON: {problem} at column {column}{hint}")
 
 
 def _checked(value: object, source: str) -> object:

@@ -41,11 +41,11 @@ class Dedup(Stage):
         similarity: float = 0.85,
     ) -> None:
         self._near = one_of("near", near, ("flag", "drop", "off"))
-        if isinstance(window, bool) or not isinstance(window, int) or window < 1:
+        if type(window) not in (int, float) or window < 1 or window % 1:
             raise ValueError(f"window is {window!r}; use a whole number above 0")
         if not isinstance(similarity, int | float) or not 0 < similarity <= 1:
             raise ValueError(f"similarity is {similarity!r}; use a number above 0, up to 1")
-        self._size = window
+        self._size = int(window)
         self._terms = Terms()
         self._meaning = None
         if embedder is not None:

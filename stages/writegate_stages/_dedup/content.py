@@ -74,8 +74,9 @@ class Content:
         return max(0, min(len(self.claims) // 4, (len(self.claims) - 6) // 3))
 
     def is_covered_by(self, earlier: "Content", terms: Terms) -> bool:
-        """Given that it has all but the `allowance` of these claims: does it say all of this?"""
         new = set(self.claims).difference(earlier.known)
+        if len(new) > self.allowance:
+            return False
         known = set(earlier.known)
         if 2 * len(known.intersection(self.known)) < len(self.known):
             return False

@@ -2,6 +2,8 @@
 
 from collections import OrderedDict, deque
 from collections.abc import Iterator
+from functools import reduce
+from operator import and_, or_
 
 import anyio
 
@@ -11,7 +13,7 @@ from writegate_stages._dedup.words import Terms
 
 _BLOCKS = 2
 #: Bounds the work for one observation among many that differ only in a value.
-_CANDIDATES = 16
+_CANDIDATES = 64
 _REMEMBERED = 256
 
 
@@ -30,25 +32,24 @@ class _Block:
         for term in content.known:
             by_term[term] = by_term.get(term, 0) | bit
 
-    def lacking_at_most(self, limit: int, terms: tuple[str, ...]) -> int:
-        """A bitmap of the rows that lack no more than `limit` of the terms."""
+    def candidates(self, terms: tuple[str, ...], may_lack: int) -> int:
+        """A bitmap with every row that lacks at most so many of the terms, and few others.
+
+        Split the terms into one group more than that, and such a row has a whole group. It is
+        done in two different ways, since a row seldom passes both by chance.
+        """
         bitmaps = list(filter(None, map(self._by_term.get, terms)))
-        limit -= len(terms) - len(bitmaps)
-        if limit < 0:
+        size = len(bitmaps)
+        count = may_lack - (len(terms) - size) + 1
+        if count <= 0:
             return 0
-        # All rows count their misses at once, in binary: `digits[n]` holds bit n of each count.
-        # The counts start so high that one miss too many overflows, and takes the row out.
-        rows = (1 << len(self.rows)) - 1
-        width = limit.bit_length()
-        digits = [0 if limit >> n & 1 else rows for n in range(width)]
-        for bitmap in sorted(bitmaps, key=int.bit_count):  # rare terms rule most rows out
-            carry = rows ^ (rows & bitmap)
-            for n, digit in enumerate(digits):
-                digits[n] = digit ^ carry
-                carry &= digit
-            if not (rows := rows ^ carry):
-                break
-        return rows
+        dealt = (bitmaps[at::count] for at in range(count))
+        cut = (bitmaps[size * at // count : size * (at + 1) // count] for at in range(count))
+        return _any_whole(dealt) & _any_whole(cut)
+
+
+def _any_whole(groups: Iterator[list[int]]) -> int:
+    return reduce(or_, [reduce(and_, group) for group in groups])
 
 
 class Window:
@@ -112,7 +113,7 @@ class Window:
         """The newest earlier observation to which this one adds nothing."""
         tries, allowance = _CANDIDATES, content.allowance
         for block in self._blocks if content.claims else ():
-            rows = block.lacking_at_most(allowance, content.claims)
+            rows = block.candidates(content.claims, allowance)
             while rows and tries:
                 stored_id, earlier = block.rows[at := rows.bit_length() - 1]
                 if content.is_covered_by(earlier, self._terms):
