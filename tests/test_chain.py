@@ -171,6 +171,20 @@ def test_mistakes(make, error):
         make()
 
 
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ({"__call__": lambda self, found, ctx: found}, "async def __call__"),
+        ({"__call__": returning(None)}, "self, batch, ctx"),
+        ({"scrub": returning(None)}, "without `async`"),
+    ],
+)
+def test_wrong_methods(method, message):
+    """A stage whose methods cannot work is refused before it sees a batch."""
+    with pytest.raises(TypeError, match=message):
+        Chain([type("Wrong", (Hush,), method)()])
+
+
 def test_lists_become_tuples():
     """Lists become tuples, and a lone string does not fall apart."""
     assert Observation(facts=["a"], concepts="bc") == Observation(facts=("a",), concepts=("bc",))

@@ -13,7 +13,7 @@ from writegate._protocols import History
 from writegate._recent import Recent
 from writegate._records import Batch, Context, Dropped, Reject
 from writegate._scrub import scrubbed
-from writegate._stage import Stage, StageLike, name_of, overrides
+from writegate._stage import Stage, StageLike, check_methods, name_of, overrides
 from writegate._tasks import is_failure
 
 T = TypeVar("T")
@@ -117,7 +117,7 @@ def _read_result(result: object, before: Batch, stage: str) -> Batch | Reject:
         after = _account(before, result, stage)
         return after if after.observations or after.summary else nothing_left(after.dropped)
     if result is None:
-        result = Reject("rejected")
+        result = Reject("rejected", "the stage returned None")
     if not isinstance(result, Reject):
         wrong = TypeError(f"returned {type(result).__name__}, not Batch, Reject or None")
         result = failure("bad_return", wrong)
@@ -156,6 +156,8 @@ def _names(stages: tuple[StageLike, ...]) -> tuple[str, ...]:
             raise TypeError(f"{name} is a class; a stage is an instance: {name}()")
         if not callable(stage):
             raise TypeError(f"a stage is a Stage or an async function, not {name}")
+        if isinstance(stage, Stage):
+            check_methods(type(stage))
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name}#{seen[name]}")
     return tuple(names)

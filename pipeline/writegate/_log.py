@@ -21,5 +21,5 @@ class Log:
 def error_fields(error: BaseException) -> dict[str, str | None]:
     """An exception's type and place. Its message may quote memory, so it is never logged."""
     places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
-    where = f"{PurePath(places[-1][0]).name}:{places[-1][1]}" if places else None
+    where = f"{'/'.join(PurePath(places[-1][0]).parts[-2:])}:{places[-1][1]}" if places else None
     return {"error": type(error).__name__, "error_at": where}

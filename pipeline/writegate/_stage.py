@@ -1,5 +1,6 @@
 """What a stage is."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -41,6 +42,21 @@ StageLike = Callable[[Batch, Context], Awaitable[Batch | Reject | None]]
 
 def overrides(stage: object, hook: str) -> TypeGuard[Stage]:
     return isinstance(stage, Stage) and getattr(type(stage), hook) is not getattr(Stage, hook)
+
+
+def check_methods(kind: type[Stage]) -> None:
+    """Catch at start-up the slips that would otherwise send every batch to the ledger."""
+    call = kind.__call__
+    if not (inspect.iscoroutinefunction(call) or inspect.iscoroutinefunction(inspect.unwrap(call))):
+        raise TypeError("write `async def __call__(self, batch, ctx)`")
+    try:
+        inspect.signature(call).bind("self", "batch", "ctx")
+    except TypeError:
+        raise TypeError("write `async def __call__(self, batch, ctx)`") from None
+    if inspect.iscoroutinefunction(kind.scrub):
+        raise TypeError("write `def scrub(self, text)`, without `async`")
+    if inspect.isasyncgenfunction(kind.lifespan):
+        raise TypeError("put `@contextlib.asynccontextmanager` above `lifespan`")
 
 
 def name_of(stage: object) -> str:

@@ -82,7 +82,7 @@ def test_report_and_page(cli, source):
     """Neither shows a secret. The page escapes text, and has the chart and the pair."""
     result = cli("audit", source, "--html", "page.html")
     page = Path("page.html").read_text(encoding="utf-8")
-    assert "4 observations, 1 summaries: 4 findings" in result.out
+    assert "observations: 4, summaries: 1, findings: 4" in result.out
     assert SECRET not in result.out + result.err + page
     assert (page.count("<rect"), page.count('class="pair"'), "<script" in page) == (4, 1, False)
 

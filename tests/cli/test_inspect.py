@@ -79,7 +79,7 @@ def test_requeue_and_prune(gated):
     outs = [gated("ledger", "replay", "--requeue", *more).out for more in (["--dry-run"], [], [])]
     assert [out[0] for out in outs] == ["1", "1", "0"]
     assert gated("ledger", "prune").status == 2
-    assert gated("ledger", "prune", "--all", "--dry-run").out == "1 entries would be pruned\n"
+    assert gated("ledger", "prune", "--all", "--dry-run").out == "1 would be pruned\n"
     assert gated("ledger", "show", 2, "--json").rows[0]["text"] == NASTY
     assert gated("ledger", "prune", "--older-than", "0s", "--json").rows[0]["pruned"] == 1
     assert gated("ledger", "list").out == "no entries\n"
@@ -137,6 +137,13 @@ def test_health(cli, words, status):
     """The exit status is a health check."""
     Path("log").write_text(line(age=600) + line("deferred"))
     assert cli("monitor", "log", *words).status == status
+
+
+def test_console_log_is_not_healthy(cli):
+    """A log that monitor cannot read does not pass for one without errors."""
+    Path("log").write_text("[warning] writegate.batch stage_us={} status=deferred\n")
+    result = cli("monitor", "log", "--max-error-share", "0.1")
+    assert (result.status, "not JSON" in result.out) == (1, True)
 
 
 def test_follow(tmp_path):

@@ -22,9 +22,18 @@ _EXAMPLES = 3
 @click.argument("source")
 @options.config
 @options.as_json
+@options.project
+@options.session
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a page.")
 @options.asynchronous
-async def audit(source: str, config: str | None, as_json: bool, html: Path | None) -> int:
+async def audit(
+    source: str,
+    config: str | None,
+    as_json: bool,
+    project: str | None,
+    session: str | None,
+    html: Path | None,
+) -> int:
     """Say what the gate would make of SOURCE, and change nothing.
 
     SOURCE is a claude-mem database or export, an events file or a writegate store. With no
@@ -34,7 +43,7 @@ async def audit(source: str, config: str | None, as_json: bool, html: Path | Non
         if html and html.samefile(source):
             raise click.UsageError("--html would overwrite the source; name another file")
     options.configure_log(level="error")
-    feed = Feed([source])
+    feed = Feed([source], project, session)
     async with (
         Audit(options.read_config(config) or RECOMMENDED).open() as result,
         aclosing(feed.chunks()) as chunks,
@@ -62,8 +71,8 @@ async def audit(source: str, config: str | None, as_json: bool, html: Path | Non
 
 
 def _show(result: Audit) -> None:
-    counts = ", ".join(f"{count} {name}" for name, count in result.counts.items())
-    print(f"{counts}: {len(result.findings) or 'no'} findings")
+    counts = {**result.counts, "findings": len(result.findings)}
+    print(", ".join(f"{name}: {count}" for name, count in counts.items()))
     groups: defaultdict[tuple[str | None, str], list[Finding]] = defaultdict(list)
     for finding in result.findings:
         groups[finding.stage, finding.code].append(finding)

@@ -30,7 +30,7 @@ td:nth-child(n+4), .pair {{ overflow-wrap: anywhere }}
 small, svg text {{ opacity: .75; font-size: 12px; fill: currentColor }}
 </style></head><body>
 <h1>writegate audit: {name}</h1>
-<p>{observations} observations and {summaries} summaries, with {findings} findings.
+<p>Observations: {observations}. Summaries: {summaries}. Findings: {findings}.
 Nothing was changed.</p>
 {sections}
 </body></html>

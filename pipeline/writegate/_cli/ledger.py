@@ -1,6 +1,7 @@
 """`writegate ledger`: what was not stored, and what to do about it."""
 
 import json
+import sys
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ import click
 
 from writegate._cli import options
 from writegate._cli.outcomes import Totals, outcome_json
-from writegate._cli.terminal import console, headline, print_json, printable, table
+from writegate._cli.terminal import complain, console, headline, print_json, printable, table
 from writegate._errors import InputError
 from writegate._pipeline import Pipeline
 from writegate._plain import to_plain
@@ -51,13 +52,17 @@ async def _selected(
     **filters: str | None,
 ) -> AsyncIterator[LedgerEntry]:
     now = datetime.now(UTC)
+    missing = set(ids)
     async for entry in store.ledger.entries(
         since=None if newer_than is None else now - newer_than,
         before=None if older_than is None else now - older_than,
         **filters,
     ):
         if not ids or entry.id in ids:
+            missing.discard(entry.id)
             yield entry
+    for entry_id in sorted(missing):
+        complain(f"the ledger has no entry {entry_id} that matches")
 
 
 @ledger.command("list")
@@ -116,6 +121,11 @@ async def replay(
     """
     options.configure_log(level="warning")
     stages = options.read_config(config)
+    if stages is None and not requeue and not dry_run:
+        warning = "with no --config, every selected record is stored unchecked"
+        if sys.stdin.isatty() and not click.confirm(f"{warning}; go on?", err=True):
+            return 0
+        complain(warning)
     totals, queued, passed_over = Totals(), 0, 0
     async with open_existing(target) as store, Pipeline(store, stages) as pipeline:
         async for entry in _selected(store, **selection):
@@ -134,12 +144,12 @@ async def replay(
                 print_json({**result, "id": entry.id})
     if not as_json:
         if requeue:
-            print(f"{queued} messages queued again")
+            print(f"{queued} queued again")
         else:
             totals.show()
         if passed_over:
             lack = "no source" if requeue else "no record; --requeue can queue their sources"
-            print(f"{passed_over} entries stay as they are: they hold {lack}")
+            print(f"left as they are: {passed_over} with {lack}")
         if dry_run:
             print("dry run: nothing was changed")
     return totals.exit_status
@@ -162,7 +172,7 @@ async def prune(
     if as_json:
         print_json({"pruned": count, "dry_run": dry_run})
     else:
-        print(f"{count} entries {'would be ' if dry_run else ''}pruned")
+        print(f"{count} {'would be ' if dry_run else ''}pruned")
 
 
 def _as_json(entry: LedgerEntry) -> dict[str, Any]:

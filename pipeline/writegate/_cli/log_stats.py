@@ -20,6 +20,8 @@ class LogStats:
     def __init__(self, since: float | None) -> None:
         self._since = since
         self.outcomes: Counter[str] = Counter()
+        #: Lines that look like ours, but are not JSON.
+        self.unreadable = 0
         self.last_stored: float | None = None
         self._reasons: Counter[tuple[str, str, str]] = Counter()
         self._minutes: defaultdict[int, Counter[str]] = defaultdict(Counter)
@@ -28,6 +30,7 @@ class LogStats:
     def add(self, line: str) -> None:
         """Take one line of a log. The host's own lines are passed over."""
         if not (event := _batch_event(line)):
+            self.unreadable += "writegate.batch" in line
             return
         status, moment = event["status"], None
         with suppress(ValueError):

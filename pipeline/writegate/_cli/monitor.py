@@ -55,6 +55,10 @@ def monitor(
 
     def report() -> dict[str, Any]:
         problems = []
+        if stats.unreadable and not stats.outcomes and stats.last_stored is None:
+            problems.append(
+                "the log is not JSON; use --log-format json, or structlog's JSONRenderer"
+            )
         if max_error_share is not None and stats.error_share > max_error_share:
             problems.append(f"the error share is above {max_error_share:.0%}")
         silence = stats.silence
@@ -144,6 +148,7 @@ def _view(report: dict[str, Any]) -> Group:
     head = (
         f"{report['batches']} batches, error share {report['error_share']:.1%}, last stored {last}"
     )
+    head = head if report["batches"] else "no writegate.batch events in JSON were found"
     statuses = list(report["outcomes"])
     timeline = [
         (row["start"][:16].replace("T", " "), *(row["outcomes"].get(s, "") for s in statuses))

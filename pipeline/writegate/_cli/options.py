@@ -19,7 +19,7 @@ from writegate._config import Config, load_config
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 store = click.option(
     "--store",
@@ -29,7 +29,7 @@ store = click.option(
     metavar="STORE",
     help="A SQLite file, :memory: or a postgresql:// URL.",
 )
-config = click.option("--config", metavar="FILE", help="The stages, as YAML, JSON or TOML.")
+config = click.option("--config", metavar="FILE", help="The stages to run, as YAML, JSON or TOML.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 project = click.option("--project", help="The project of a raw reply, or of events without one.")
@@ -50,7 +50,7 @@ def duration(text: str | timedelta) -> timedelta:
     """A click type: 90s, 15m, 12h, 30d or 2w."""
     if isinstance(text, timedelta):
         return text
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdw]?)", text.strip().lower())
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", text.strip().lower())
     if not found or (seconds := float(found[1]) * _UNITS[found[2]]) > 3e10:
         raise ValueError(f"{text!r} is not a duration such as 90s, 15m, 12h or 30d")
     return timedelta(seconds=seconds)

@@ -57,7 +57,7 @@ async def run(
     """Gate files into a store.
 
     A FILE holds events (JSON Lines, an array or one object), one raw reply, a claude-mem database
-    or export, or another writegate store. "-" is standard input.
+    or export, or another writegate store. "-" is standard input. With no --config there are no stages.
     """
     options.configure_log(log_format, log_level or ("warning" if sys.stderr.isatty() else "info"))
     stages = options.read_config(config)
@@ -73,6 +73,8 @@ async def run(
                                 print_json(outcome_json(outcome), flush=True)
                         progress.add(len(wave))
     if not as_json:
+        if stages is None:
+            print("no --config, so no stage checked these events\n")
         totals.show()
     return 1 if feed.faults else totals.exit_status
 

@@ -1,5 +1,6 @@
 """`writegate enqueue` and `writegate work`: the durable inbox and its worker."""
 
+import inspect
 import pkgutil
 import signal
 from collections.abc import AsyncIterator
@@ -150,6 +151,8 @@ def _observer(name: str) -> Observer:
     except Exception as error:
         problem = f"{type(error).__name__}: {error}"
         raise ConfigError(f"the observer {name} cannot be imported: {problem}") from error
-    if not callable(found):
-        raise ConfigError(f"the observer {name} is not a function; use MODULE:FUNCTION")
+    if not any(
+        map(inspect.iscoroutinefunction, (found, inspect.unwrap(found), type(found).__call__))
+    ):
+        raise ConfigError(f"the observer {name} is not an async function; write `async def`")
     return found

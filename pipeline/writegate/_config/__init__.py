@@ -1,11 +1,9 @@
 """Read a list of stages from a file, and build it for one scope."""
 
 import copy
-import json
 import pkgutil
 import re
-import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
@@ -15,9 +13,8 @@ import cattrs
 
 from writegate._config.formats import read, show
 from writegate._errors import ConfigError
-from writegate._files import MAX_DEPTH, TOO_DEEP, decode, syntax_hint, too_deep, unique_keys
 from writegate._records import Scope
-from writegate._stage import Stage
+from writegate._stage import Stage, check_methods
 
 T = TypeVar("T")
 ApplyTo = Literal["both", "lead", "subagent"]
@@ -115,6 +112,8 @@ def _construct(entry: Entry, base: type[T], where: str) -> T:
         cause = TypeError(f"{entry.target} is not a subclass of {base.__name__}")
         raise ConfigError(f"{where} is not a subclass of {base.__name__}") from cause
     try:
+        if issubclass(kind, Stage):
+            check_methods(kind)
         return kind(**copy.deepcopy(entry.kwargs))
     except Exception as error:
         raise ConfigError(f"{where} cannot be built: {type(error).__name__}: {error}") from error

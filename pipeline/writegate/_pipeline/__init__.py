@@ -321,6 +321,8 @@ class Pipeline:
 
 
 def _build(config: Config | None) -> dict[Scope, list[StageLike]]:
+    if not isinstance(config, Config | None):
+        raise TypeError("a config comes from load_config(path); add stages with register()")
     return {scope: [*config.build(scope)] if config else [] for scope in Scope}
 
 

@@ -59,6 +59,8 @@ def _read(
         stream.close()  # closing it later would drop this process's SQLite locks on the file
         yield from _rows(claude_mem.read_database(Path(label)), label)
         return
+    if head.startswith((b"\x1f\x8b", b"PK\3\4")):
+        raise InputError("is compressed; unpack it first")
     first = head.translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()[:1]
     is_json = label.lower().endswith(_JSON_SUFFIXES)
     if not is_json and all(defaults.values()) and first != b"{" and b'"project"' not in head:

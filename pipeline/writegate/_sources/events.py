@@ -43,7 +43,7 @@ class Content:
         if self.reply is not None and (self.observations or self.summary):
             raise InputError('has both "reply" and records; give one of them')
         if self.reply is None and not structured:
-            raise InputError('needs "reply", "observations" or "summary"')
+            raise InputError('needs "reply", "observations" or "summary"; "work" needs an observer')
         return Batch(self.observations or (), self.summary) if self.reply is None else self.reply
 
 
@@ -166,7 +166,9 @@ def _tidy(kind: type, hook: Callable[[Any, Any], Any]) -> Callable[[Any, Any], A
 def _refuse_misspelt(unknown: list[str], absent: list[str]) -> None:
     """Other programs' fields are fine, but "Scope" passed over would run the wrong chain."""
     for key in unknown[:50]:
-        if close := difflib.get_close_matches(key[:40].lower(), absent, 1, 0.86):
+        word = key[:40].lower()
+        swapped = [name for name in absent if sorted(name) == sorted(word)]
+        if close := swapped or difflib.get_close_matches(word, absent, 1, 0.86):
             raise ValueError(f"has the unknown field {key[:40]!r}; did you mean {close[0]!r}?")
 
 
