@@ -26,6 +26,12 @@ def block(body):
         (f"<think>I open with <think> and try {B}</think>\n{A}", "A"),
         (f"A draft: {B}\n</think>\n{A}", "A"),
         (f"<!-- {B} -->{A}", "A"),
+        (f"[THINK]{B}[/THINK]{A}", "A"),
+        (f"<analysis>{B}</analysis>{A}", "A"),
+        (f"<|channel|>analysis<|message|>{B}<|end|><|channel|>final<|message|>{A}", "A"),
+        ("<observation><title>A</title></observations>", "A"),
+        ('{"result": {"observations": [{"title": "A"}]}}', "A"),
+        ('{"observations": [{"title": "A",}, // note\n{"title": "B"},]}', "AB"),
         (block("<!-- <title>B</title> --><title>A</title>"), "A"),
         (f"One <observation> block follows:\n{A}", "A"),
         (f"I use `<observation>` and <observation>...</observation> tags. {A}", "A"),
@@ -51,7 +57,7 @@ def block(body):
         ('[{"title": "A"}, {"Title": "B", "facts": "x"}]', "AB"),
         ('Sure:\n```json\n{"observation": {"title": "A", "narrative": "<observation>"}}\n```', "A"),
         ('{"observations": [{"title": "A"}, {"title": "B', "A"),
-        ('{"observations": [{"title": "A"}, {"title": "B",}]}', "A"),
+        ('{"observations": [{"title": "A"}, {"title": B}]}', "A"),
     ],
 )
 def test_blocks(text, expected):
@@ -73,6 +79,7 @@ def test_blocks(text, expected):
         "Mentions <think> and `<![CDATA[x]]>`",
         f"Example:\n{block('<title>B</title><narrative>x</narrative>')}\nas above",
         "[WIP] fix [auth]",
+        f"Example:\n{block('<narrative>x</narrative>')} end",
     ],
 )
 def test_quoted_markup_stays_text(text):
@@ -85,6 +92,18 @@ def test_quoted_markup_stays_text(text):
 @pytest.mark.parametrize(
     ("body", "fields"),
     [
+        (
+            "**Type:** bugfix\ntitle: A\nMore.",
+            {"type": "bugfix", "title": "A", "narrative": "More."},
+        ),
+        (
+            '<facts><fact>a<fact>b</facts><files-read><file path="x"/></files-read>',
+            {"facts": ["a", "b"], "files_read": ["x"]},
+        ),
+        (
+            '<facts>["a"]</facts><filesRead>- `x`</filesRead><files_modified>None</files_modified>',
+            {"facts": ["a"], "files_read": ["x"]},
+        ),
         ("<title>a\r\nb</title>", {"title": "a\nb"}),
         ("<title><![CDATA[</title> &amp;]]> &#x41;</title>", {"title": "</title> &amp; A"}),
         ("\n# Leak\nIn List<T>.\n", {"title": "Leak", "narrative": "In List<T>."}),
@@ -134,6 +153,12 @@ def test_tail(tail):
     assert (titles(found), found.repairs, found.unread) == (["A"], ("truncated_tail",), tail)
 
 
+def test_whole_reply_without_its_last_tag():
+    """Where the provider says that the model finished, a missing closing tag is mended."""
+    found = parse_reply("<observation><title>A</title>", "end_turn")
+    assert (titles(found), found.repairs) == (["A"], ("salvaged",))
+
+
 def test_summaries():
     """The last summary counts; prose in one is salvaged; JSON gives the same record."""
     first = "<summary><request>a</request></summary>"
@@ -158,6 +183,17 @@ def test_summaries():
         ("<summary><request>[What was asked?]</request></summary>", None, "no_record"),
         (block("Ran it <parameters><title>x</title></parameters>"), None, "no_record"),
         ('{"name": "shop", "title": "Shop", "port": 1}', None, "no_record"),
+        (
+            'The file has {"title": "My app"} and /// <summary>Gets the id.</summary> only',
+            None,
+            "no_record",
+        ),
+        (block("No observations to record."), None, "no_record"),
+        (reply("{{title}}"), None, "no_record"),
+        (block("<skip_summary/>"), None, "skip"),
+        ("<observation><title>A</title>", None, "truncated"),
+        (CUT, "end_turn", "truncated"),
+        ("[THINK]Let me see", None, "truncated"),
         ("<think>Let me see", None, "truncated"),
         ('{"title": "A", "facts": [', None, "truncated"),
         ("Some prose", "length", "truncated"),
@@ -201,6 +237,9 @@ NOTICES = {
         '{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}',
         "API Error: something nobody has seen",
         "Request timed out",
+        "TypeError: fetch failed",
+        "<html><head><title>502 Bad Gateway</title></head></html>",
+        '{"type":"about:blank","title":"Service Unavailable","status":503}',
         "Unable to connect to API (ECONNRESET)",
         "anthropic.APIConnectionError: Connection error.",
         "The model is overloaded. Please try again later.",
@@ -219,6 +258,8 @@ NOTICES = {
     "bad_request": ['API Error: 400 {"error":{"message":"Extra inputs are not permitted"}}'],
     "refused": ["API Error: Claude Code is unable to respond to this request, which appears to"],
     "no_record": [
+        "Internal server error (fixed in the last turn).",
+        "Invalid API key - this is just the fixture's output.",
         "Rate limit exceeded errors are now retried.",
         "Request timed out. The developer then raised the time-out.",
         "The user saw API Error: 500 and moved on.",
@@ -256,7 +297,7 @@ HOSTILE = ["<observation>", "<observation><title>", "<a ", "<!--", "<![CDATA[", 
 @pytest.mark.parametrize("piece", HOSTILE)
 def test_unclosed_by_the_thousand(piece):
     """No memory comes of a flood of unclosed tags. The benchmarks show the time."""
-    assert isinstance(parse_reply(piece * 30_000), NoBatch)
+    assert isinstance(parse_reply(piece * 90_000), NoBatch)
 
 
 words = (

@@ -5,6 +5,8 @@ import re
 from urllib.parse import unquote
 
 _DRIVE = re.compile(r"[A-Za-z]:")
+# Models write "a.py:12" and "a.py (new)".
+_REMARK = re.compile(r"(?::\d+(?:[-:]\d+)?| \((?:new|created|modified|updated|deleted)\))$")
 # How Git Bash, WSL and Cygwin spell C:\
 _MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
 
@@ -30,7 +32,7 @@ def is_windows(resolved: str) -> bool:
 
 
 def _slashes(path: str) -> str:
-    path = path.strip().replace("\\", "/")
+    path = _REMARK.sub("", path.strip()).replace("\\", "/")
     if path.startswith("file://"):
         path = unquote(path.removeprefix("file://"))
     if path.startswith("//?/"):

@@ -3,7 +3,8 @@ from collections.abc import Iterable
 
 from writegate import Batch, Context, Stage
 from writegate_stages._actions import text_list
-from writegate_stages._secrets import Span, private_spans, secret_spans
+from writegate_stages._secret_values import Span
+from writegate_stages._secrets import private_spans, secret_spans
 
 MARK = "[REDACTED]"
 

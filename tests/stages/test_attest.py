@@ -24,6 +24,9 @@ async def finding(stage, text, kind=None, **ctx):
         ("Tagged 1.0.0 (commit `{commit}`)", None),
         ("Commits {commit}, 0a1b2c3 and 1234567", "commit 0a1b2c3, commit 1234567"),
         ("Merged the fix as 0a1b2c3.", "commit 0a1b2c3"),
+        ("**Commit:** 0a1b2c3; fixed in 1a1b2c3", "commit 0a1b2c3, commit 1a1b2c3"),
+        ("Committed the fix (0a1b2c3), tagged pkg@9.9.9", "commit 0a1b2c3, tag pkg@9.9.9"),
+        ("Tagged 3.5 million rows; build tag go1.21; transaction commit 1735000000", None),
         ("Created git tag `stable`", "tag stable"),
         ("Pushed the v2.0.0 tag; tagged phase-3-done", "tag v2.0.0, tag phase-3-done"),
         ("commit abcdef1", "commit abcdef1"),  # there is a branch of that name

@@ -51,6 +51,7 @@ async def verdict(later, earlier=EARLIER, **options):
         ("Use C++", "Use C", False),
         ("Set to 1.5", "Set to 15", False),
         ("x > y", "x < y", False),
+        ("Run go test ./...", "Run go test ./", False),
     ],
 )
 async def test_exact(a, b, same):
@@ -84,6 +85,7 @@ async def test_near(old, new):
         edited("v2.4.1", "v2.4.2"),
         edited("backoff", "backoff since a1b2c3d"),
         edited("backoff", "backoff, see #12"),
+        edited("staging", "production"),
         edited("enabled", "disabled"),
         edited("not verified", "verified"),
         edited("are enabled", "aren't enabled"),
@@ -96,6 +98,22 @@ async def test_near(old, new):
 async def test_guard(later):
     """A changed value, status, negation, direction or subject, or a new fact, is news."""
     assert await verdict(later, near="drop") is None
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "same"),
+    [
+        ("Timeout set to 30s for uploads", "Upload timeout set to 30 seconds", True),
+        ("Timeout set to 30 minutes", "Timeout set to 30 seconds", False),
+        ("Port 80, workers 4", "Port 4, workers 80", False),
+        ("Lint passes and tests fail", "Lint fails and tests pass", False),
+        ("Uses a == b", "Uses a != b", False),
+        ("Offset is -5", "Offset is 5", False),
+    ],
+)
+async def test_short_records(a, b, same):
+    """In a few words, every unit, sign and position counts."""
+    assert bool(await verdict(Observation(title=b), Observation(title=a))) == same
 
 
 async def test_within_a_batch_without_history():

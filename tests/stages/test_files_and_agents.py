@@ -95,6 +95,7 @@ async def test_plan_file(tmp_path, log):
         ("a.py", [], None, False),
         ("./src/a.py", ["/r/src/a.py"], "/r", True),
         ("src/a.py", ["/r/src/a.py"], None, True),
+        ("src/a.py:12", ["/r/src/a.py"], "/r", True),
         ("a.py", ["/r/data.py"], None, False),
         ("a.py", ["/r/src/a.py"], "/r", False),
         ("SRC/a.py", ["C:\\r\\src\\a.py"], "c:/r", True),

@@ -56,9 +56,7 @@ def monitor(
     def report() -> dict[str, Any]:
         problems = []
         if stats.unreadable and not stats.outcomes and stats.last_stored is None:
-            problems.append(
-                "the log is not JSON; use --log-format json, or structlog's JSONRenderer"
-            )
+            problems.append("the log is not JSON; use --log-format json or a JSONRenderer")
         if max_error_share is not None and stats.error_share > max_error_share:
             problems.append(f"the error share is above {max_error_share:.0%}")
         silence = stats.silence

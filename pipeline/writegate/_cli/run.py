@@ -57,7 +57,8 @@ async def run(
     """Gate files into a store.
 
     A FILE holds events (JSON Lines, an array or one object), one raw reply, a claude-mem database
-    or export, or another writegate store. "-" is standard input. With no --config there are no stages.
+    or export, or another writegate store. "-" is standard input. With no --config there are
+    no stages.
     """
     options.configure_log(log_format, log_level or ("warning" if sys.stderr.isatty() else "info"))
     stages = options.read_config(config)

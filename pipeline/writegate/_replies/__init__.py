@@ -33,7 +33,7 @@ def parse_reply(
         return NoBatch(stopped, f"the provider stopped with {finish_reason}", text=text)
 
     clean = text.replace("\r\n", "\n") if "\r" in text else text
-    reading = Reading(max_observations)
+    reading = Reading(max_observations, whole=stopped == "whole")
     try:
         if not usual.read(clean, reading):
             markup.read(clean, reading)
@@ -44,7 +44,7 @@ def parse_reply(
     if batch := reading.batch():
         return batch
 
-    if stopped:
+    if stopped and stopped != "whole":
         return NoBatch(stopped, f"the provider stopped with {finish_reason}", text=text)
     if reading.cut_off:
         return NoBatch("truncated", "the reply ends inside a block", text=text)

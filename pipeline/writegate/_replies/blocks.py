@@ -13,6 +13,7 @@ from writegate._replies.reading import (
 from writegate._replies.tags import COMMENT, Tag, content
 
 ROOTS = ("observation", "summary")
+SKIPS = ("skip_summary", "skip", "skip_observation")
 #: Whatever stands in one of these is no part of the answer.
 ASIDES = frozenset(
     {COMMENT, "think", "thinking", "thought", "thoughts", "reasoning", "scratchpad", "reflection"}
@@ -21,6 +22,7 @@ ASIDES = frozenset(
 _ITEMS = {"fact": "facts", "concept": "concepts"}
 _KNOWN = frozenset({*TEXT_FIELDS, *LIST_FIELDS, *SUMMARY_FIELDS, *_ITEMS, "file"})
 _ATTRIBUTE = re.compile(r"""\s(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'/]+))""")
+_NO_ITEM = ("none", "(none)", "n/a", "null", "[]", "-")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)]) +")
 
 
@@ -80,8 +82,9 @@ class Block:
         return "cut"
 
     def _closes_root(self, tag: Tag) -> bool:
-        # Asked for a summary, a model sometimes closes it as it would an observation.
-        return tag.name == self._root.name or (tag.name == "observation" and tag.placed)
+        # A model sometimes closes a summary, or its last block, with the wrong tag.
+        slip = tag.name in ("observation", "observations") and tag.placed
+        return slip or tag.name == self._root.name
 
     def _is_structure(self, tag: Tag) -> bool:
         """Otherwise it is markup in a sentence, such as `List<String>`, and stays text."""
@@ -89,7 +92,8 @@ class Block:
             following = self._tags[self.next] if self.next < len(self._tags) else None
             wraps = following and following.adjacent and not following.closes
             return bool(self._private if tag.closes else wraps)
-        if tag.name in LIST_FIELDS or (tag.name in _KNOWN and (tag.partner or tag.placed)):
+        in_place = tag.partner or tag.placed or self._list
+        if tag.name in LIST_FIELDS or (tag.name in _KNOWN and in_place):
             return True
         if tag.closes:
             return tag.adjacent
@@ -104,8 +108,13 @@ class Block:
             self._private += -1 if tag.closes else 1
         elif tag.name in LIST_FIELDS and self._root.name == "observation":
             self._list = None if tag.closes or tag.empty else tag.name
-        elif tag.closes or tag.empty:
+        elif tag.closes:
             return
+        elif tag.empty:
+            if tag.name in SKIPS and self._root.name == "observation":
+                self.fields["type"] = "skip"
+            elif given := _ATTRIBUTE.search(tag.attributes):  # <file path="a.py"/>
+                self._field(tag.name, self._value("".join(given.groups("")[1:])))
         elif (
             tag.name in _KNOWN
             or tag.name in WRAPPER_FIELDS
@@ -138,6 +147,8 @@ class Block:
                 return at
             if begins_block(self._tags, at):
                 return at
+            if tag.name == opener.name and self._list and not tag.partner:  # the next item
+                return at
             if tag.placed and (tag.name in _KNOWN or (tag.closes and tag.name in ROOTS)):
                 return at
         return len(self._tags)
@@ -168,8 +179,13 @@ class Block:
             self.loose.append(("", value))
             return
         self.mended = True
-        parts = value.split("\n") if self._list == "facts" else re.split(r"[\n,]", value)
+        if value[0] + value[-1] == "[]" and (quoted := re.findall(r'"((?:[^"\\]|\\.)*+)"', value)):
+            parts = quoted
+        else:
+            parts = value.split("\n") if self._list == "facts" else re.split(r"[\n,]", value)
         items = [_BULLET.sub("", part.strip()) for part in parts]
+        if self._list != "facts":
+            items = [item.strip("`") for item in items if item.lower() not in _NO_ITEM]
         self.fields.setdefault(self._list, []).extend(filter(None, items))
 
     def _value(self, raw: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from writegate._files import too_deep
@@ -13,6 +14,7 @@ from writegate._replies.reading import (
     Reading,
     TooDeep,
 )
+from writegate._replies.tags import field_name
 
 _START = re.compile(r'\{\s*+"|\[\s*+[{\[\]]')
 _ARRAY = re.compile(r'(?:\{\s*+"observations"\s*+:\s*+)?\[', re.IGNORECASE)
@@ -22,8 +24,9 @@ _RECORD = re.compile(
 _SEPARATOR = re.compile(r"[\s,]*+")
 _REST_OF_TOKEN = re.compile(r"[\w.+\\-]{0,9}\s*+(?:```\s*+)?")
 _OBSERVATION_FIELDS = frozenset({*TEXT_FIELDS, *LIST_FIELDS, "metadata"})
-#: A failed attempt may have read the whole reply, so there can only be a few.
-_MAX_FAILURES = 8
+_MAX_VALUES = 8000
+#: A string, which stays, or what JSON does not allow: a trailing comma or a comment.
+_LAX = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])|//[^\n]*+')
 
 
 class JsonRecords:
@@ -36,28 +39,35 @@ class JsonRecords:
         self._tail: str | None = None
         self._broken: list[str] = []
         self._too_deep = False
+        self._budget = _MAX_VALUES
 
     def find(self, start: int, until: int) -> int:
         """Read the values that begin in this stretch, and return where the last one ends."""
-        while len(self._broken) < _MAX_FAILURES and (
-            found := _START.search(self._text, start, until)
-        ):
+        while self._budget > 0 and (found := _START.search(self._text, start, until)):
             try:
                 value, start = self._decoder.raw_decode(self._text, found.start())
             except RecursionError:
                 self._too_deep = True
-                self._broken += [""] * _MAX_FAILURES
+                self._budget = 0
             except ValueError as error:
+                self._budget -= _MAX_VALUES // 8  # it may have read the whole reply
                 start = self._salvage(found, error)
             else:
-                self._values.append(value)
+                # An object in the middle of a sentence is quoted, unless it says what it is.
+                before = self._text[max(0, found.start() - 40) : found.start()].rstrip(" \t")
+                alone = not before or before.endswith(("\n", ">", "```json", "```", "\ufeff"))
+                if alone or _ARRAY.match(self._text, found.start()):
+                    self._values.append(value)
+                self._budget -= 1
         return start
 
     def _salvage(self, found: re.Match[str], error: ValueError) -> int:
         text, at = self._text, found.start()
         if not _RECORD.match(text, at):
-            self._broken.append("")
             return found.end()
+        with suppress(ValueError, RecursionError):
+            self._values.append(self._decoder.raw_decode(_LAX.sub(r"\1", text[at:]))[0])
+            return len(text)
         if array := _ARRAY.match(text, at):
             at = self._complete_items(array.end())
         if isinstance(error, json.JSONDecodeError) and (
@@ -88,13 +98,19 @@ class JsonRecords:
             for item in value if isinstance(value, list) else [value]:
                 if isinstance(item, dict):
                     _take(_lower(item), reading)
-        for text in filter(None, self._broken):
+        for text in self._broken:
             reading.set_aside("block_ignored", text)
         if self._tail is not None:
             reading.tail(self._tail)
 
 
 def _take(item: dict[str, Any], reading: Reading) -> None:
+    if (
+        len(item) == 1
+        and isinstance(only := next(iter(item.values())), dict)
+        and "observations" in only
+    ):
+        item = only  # {"result": {"observations": ...}}
     inner = item.get("observations", item.get("observation"))
     summary = item.get("summary")
     if "skip_summary" in item or item.get("skip") is True or item.get("type") == "skip":
@@ -140,10 +156,16 @@ def _split(
 def _text(value: object) -> str:
     if isinstance(value, list):
         return "\n".join(filter(None, map(_text, value)))
+    if (
+        isinstance(value, dict)
+        and len(value) == 1
+        and value.keys() <= {"fact", "file", "path", "text"}
+    ):
+        return _text([*value.values()])
     if isinstance(value, str):
         return value.strip()
     return "" if value is None or value == {} else json.dumps(value, ensure_ascii=False)
 
 
 def _lower(item: dict[str, Any]) -> dict[str, Any]:
-    return {name.lower(): value for name, value in item.items()}
+    return {field_name(name): value for name, value in item.items()}

@@ -3,21 +3,37 @@
 import re
 from bisect import bisect_left
 
-from writegate._replies.blocks import ASIDES, ROOTS, Block
+from writegate._replies.blocks import ASIDES, ROOTS, SKIPS, Block
 from writegate._replies.json_records import JsonRecords
 from writegate._replies.reading import WRAPPER_FIELDS, Reading
-from writegate._replies.tags import COMMENT, Tag, scan
+from writegate._replies.tags import COMMENT, Tag, readable_length, scan
 
-_SKIPS = ("skip_summary", "skip", "skip_observation")
-_WATCHED = frozenset({*ROOTS, *_SKIPS, *ASIDES, *WRAPPER_FIELDS, "private"})
+#: Reasoning where it stands outside a block; inside one, `analysis` is the model's own field.
+_ASIDES = ASIDES | {"analysis", "seed:think"}
+#: Reasoning that opens a reply and is not written as a tag.
+_OTHER_REASONING = (
+    ("[THINK]", "[/THINK]"),
+    ("```thinking", "\n```"),
+    ("<|channel|>analysis", "<|channel|>final<|message|>"),
+)
+_WATCHED = frozenset({*ROOTS, *SKIPS, *_ASIDES, *WRAPPER_FIELDS, "private"})
 _FILLER = re.compile(r"(?:\s|\ufeff|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>)*+")
 _HALF_TAG = re.compile(r"<(\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
 #: Blocks that are read at most, whether or not they hold anything.
-_MAX_BLOCKS = 20_000
+_MAX_BLOCKS = 10_000
 
 
 def read(text: str, reading: Reading) -> None:
-    _Walk(text, reading).run()
+    for opening, closing in _OTHER_REASONING:
+        if text.lstrip().startswith(opening):
+            _, closed, answer = text.partition(opening)[2].partition(closing)
+            if not closed:
+                reading.tail(text)
+            text = answer
+    length = readable_length(text)
+    _Walk(text[:length], reading).run()
+    if length < len(text):
+        reading.tail(text[length:])
 
 
 class _Walk:
@@ -63,14 +79,14 @@ class _Walk:
                 self._blocks.clear()
                 self._json = JsonRecords(self._text)
                 self._reading.has_text = self._reading.skipped = False
-        elif tag.name in _SKIPS:
+        elif tag.name in SKIPS:
             self._reading.skipped |= tag.placed or tag.empty
         elif tag.name in ROOTS:
             self._block(tag)
         elif tag.partner:
             self._reading.has_text |= tag.name in WRAPPER_FIELDS
             self._next, self._offset = tag.partner + 1, self._tags[tag.partner].end
-        elif tag.name in ASIDES and tag.placed and not tag.empty:
+        elif tag.name in _ASIDES and tag.placed and not tag.empty:
             self._unclosed_aside(tag)
 
     def _ends_reasoning(self, tag: Tag) -> bool:
@@ -94,7 +110,7 @@ class _Walk:
             self._tail = tag.start
             return
         block = Block(self._text, self._tags, at, self._private)
-        if not (tag.placed or block.has_children or _is_statement(block)):
+        if not (tag.placed or block.has_children or _is_statement(tag, block)):
             self._reading.has_text = True  # a sentence about the format
             if block.ending == "closed":
                 self._next, self._offset = block.next, block.end
@@ -102,7 +118,10 @@ class _Walk:
                 self._next = self._past_mentions(block)
             return
         self._next, self._offset = block.next, block.end
-        if block.ending == "cut":
+        # Where the provider says that the reply is whole, only the closing tag is missing.
+        if block.ending == "cut" and (
+            block.in_field or not block.fields or not self._reading.whole
+        ):
             self._tail = tag.start
         else:
             self._blocks.append((tag, block))
@@ -111,7 +130,7 @@ class _Walk:
         """The tags up to here were read once and held no block; only a skip still counts."""
         until = bisect_left(self._tags, block.end, key=lambda tag: tag.start)
         passed = self._tags[self._next : until]
-        self._reading.skipped |= any(tag.name in _SKIPS and tag.empty for tag in passed)
+        self._reading.skipped |= any(tag.name in SKIPS and tag.empty for tag in passed)
         return until
 
     def _hand_over(self) -> None:
@@ -124,7 +143,7 @@ class _Walk:
                 continue
             take = reading.observation if tag.name == "observation" else reading.summary
             take(block.fields, source, block.loose)
-            if block.mended or (block.ending == "interrupted" and block.has_children):
+            if block.mended or (block.ending != "closed" and block.has_children):
                 reading.repair("salvaged")
         if not self._blocks:
             self._json.hand_over(reading)
@@ -132,7 +151,8 @@ class _Walk:
             reading.tail(self._text[self._tail :])
 
 
-def _is_statement(block: Block) -> bool:
+def _is_statement(tag: Tag, block: Block) -> bool:
     """Tell `<observation>The cache was stale</observation>` from "<observation> and </...>"."""
     body = " ".join(text for _, text in block.loose)
-    return block.ending == "closed" and (len(body.split()) > 2 or not body.isascii())
+    closed = tag.name == "observation" and block.ending == "closed"
+    return closed and (len(body.split()) > 2 or not body.isascii())

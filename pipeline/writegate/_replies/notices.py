@@ -13,6 +13,7 @@ _MAX_NOTICE = 4000
 
 # Anthropic's stop_reason, OpenAI's finish_reason and incomplete_details, Gemini's finishReason.
 _FINISH = {
+    "whole": "end_turn stop",
     "truncated": "max_tokens length max_output_tokens pause_turn",
     "context_overflow": "model_context_window_exceeded",
     "refused": "refusal content_filter safety recitation blocklist prohibited_content spii "
@@ -45,7 +46,10 @@ _STATEMENTS = {
         rf"you(?:'re| are| have run|'ve run) out of {_WORDS}(?:usage|credits?)",
         r"(?:(?:claude|ai|api|opus|sonnet|usage|rate|weekly|daily|monthly|session|spend(?:ing)?"
         r"|\d+-hour|your) ){0,4}(?:limit|quota|cap) (?:has been |was |is )?"
-        r"(?:reached|exceeded|exhausted)(?: for .*)?",
+        r"(?:reached|exceeded|exhausted)(?: for .*| resets .*)?",
+        rf"your (?:organi[sz]ation|account|team|workspace) has (?:hit|reached|exceeded|used up) "
+        rf"its {_WORDS}(?:limits?|quota|cap|budget)",
+        r"too many tokens|request too large for \S+ in organization.*",
         r"(?:your )?credit balance is too low(?: to access the \w+ api)?",
         r"this request would exceed (?:the|your) [^.]*limit.*",
         r"number of [\w -]+ has exceeded your [^.]*limit.*",
@@ -63,6 +67,8 @@ _STATEMENTS = {
         r"oauth token does not meet scope requirement.*",
         r"failed to authenticate|authentication (?:failed|error|required)|unauthorized",
         r"could not resolve authentication method.*|please run /login",
+        r"please (?:log|sign) ?in(?: again)?(?: to continue)?|your api key was reported as leaked",
+        r"the security token included in the request is (?:expired|invalid)",
         r"(?:this|your) organization has (?:been )?disabled[^.·]*",
         r"your account does not have access to claude(?: code)?",
     ),
@@ -84,16 +90,21 @@ _STATEMENTS = {
         r"the server had an error (?:while )?processing your request.*",
         r"\w+ is experiencing high (?:load|demand)|ssl certificate verification failed",
         r"server error mid-response|response stalled mid-stream",
+        r"upstream connect error or disconnect.*|no healthy upstream",
+        r"an internal error has occurred",
+        r"deadline (?:exceeded|expired before operation could complete)",
+        r"we(?:'re| are) (?:currently )?experiencing high (?:load|demand)(?: right now)?",
         r"agent terminated early due to an api error",
     ),
 }
 #: What may follow a statement: nothing, a separator that prose does not use, or advice.
 _ADVICE = (
-    r"[.!]?(?:$|\s*[·∙•|{].*| ?\([^()]*\)[.!]?(?: ?[·∙•].*)?$|: ?(?:\d|\S+$).*|(?:[.,;:!]| ?[-–—]|"
+    r"[.!]?(?:$|\s*[·∙•|{].*| ?\((?:\S+|[^()]*\d[^()]*|not [^()]*)\)[.!]?(?: ?[·∙•].*)?$"
+    r"|: ?(?:\d|\S+$).*|(?:[.,;:!]| ?[-–—]|"
     r" ?\([^()]*\)[.,]?) ?(?:please|try|retry|run|use|check|visit|contact|upgrade|see|go to|wait|"
     r"resets?|you(?:r|'ll)?|it (?:will )?resets?|limits? (?:will )?resets?|to (?:continue|keep)|"
-    r"for more|add|raise|increase|switch|ask|log ?in|sign in|fix|this is|the (?:api|response)|"
-    r"double press|api error|/)(?!\w).*)"
+    r"for more|add|raise|increase|switch|ask|log ?in|sign in|fix|this is (?:a server|usually)|"
+    r"the (?:api|response)|double press|api error|/)(?!\w).*)"
 )
 #: Codes in error bodies and names of exceptions, which say more than an HTTP status does.
 _CODES = {
@@ -120,14 +131,17 @@ _FRAME = (
     r"|(?:ratelimit|authentication|api\w+|overloaded|badrequest|internalserver)error:"
     r"|(?:error: )?(?:[45]\d\d )?\[?\s*\{.{0,40}?[\"']error[\"'].*[}\]]$"
     r"|[45]\d\d [a-z_]+\. \{|\[googlegenerativeai error\]"
+    r"|(?:<!doctype html> ?)?<html.{0,200}<title>[45]\d\d |\{.*\"status\": ?[45]\d\d\b.*\}$"
     r"|(?:error: )?request failed with status(?: code)? [45]\d\d\.?$"
 )
 #: A person may start like this too, so a known statement has to follow.
-_LABEL = r"\W{0,4}(?:error(?: during compaction)?: ?){0,2}(?:(?:http )?[45]\d\d:? )?"
+_LABEL = (
+    r"\W{0,4}(?:sorry, |(?:type)?error(?: during compaction)?: ?){0,2}(?:(?:http )?[45]\d\d:? )?"
+)
 
 
 def classify_finish(finish_reason: object) -> str | None:
-    """The reason that a provider's finish reason stands for; None for a normal end."""
+    """The reason that a provider's finish reason stands for, or `whole` for a normal end."""
     # The SDKs' enums print as "FinishReason.MAX_TOKENS".
     word = str(getattr(finish_reason, "name", finish_reason)).rpartition(".")[2].strip().lower()
     return next((reason for reason, words in _FINISH.items() if word in words.split()), None)

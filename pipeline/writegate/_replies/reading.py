@@ -25,10 +25,21 @@ Loose = list[tuple[str, str]]
 # The template is translated for other languages, but its labels and its type menu are not.
 _PLACEHOLDER = re.compile(
     r"\[\s*\*\*\w+\*\*.*\]|\[[\w\s-]+\|[\w\s|-]+\]|\[path/to/[\w/]*\]|\[knowledge-type-category\]"
-    r"|\[concise, self-contained statement.*\]|\.\.\.|…",
+    r"|\[concise, self-contained statement.*\]|\.\.\.|…"
+    r"|(?:\[|\{\{? ?)(?:type|title|subtitle|narrative|fact|concept|file) ?(?:\]|\}\}?)",
     re.IGNORECASE | re.DOTALL,
 )
 _BRACKETED_PHRASE = re.compile(r"\[(?=.*(?:[^\W\d] [^\W\d]|[^\x00-\x7f]))[^\[\]]*\]", re.DOTALL)
+_NOTHING = re.compile(
+    r"\W*(?:none|n/a|null|skip(?:ped|ping)?|nothing(?: \w+){0,3}"
+    r"|no (?:new )?observations?.{0,40})\W*",
+    re.IGNORECASE,
+)
+_LABELLED = re.compile(
+    r"^[-* ]*(type|title|subtitle|narrative)\**:\** *(.+)\n?", re.I | re.MULTILINE
+)
+#: A scrubber sees one field at a time, so a span that it must remove is never split.
+_UNSPLIT = re.compile(r"<private|-----BEGIN", re.IGNORECASE)
 _TITLE_TAGS = ("headline", "heading", "subject", "topic", "name", "summary")
 _MAX_TITLE = 120
 
@@ -42,7 +53,9 @@ class TooDeep(Exception):
 
 
 class Reading:
-    def __init__(self, max_observations: int) -> None:
+    def __init__(self, max_observations: int, *, whole: bool) -> None:
+        #: Whether the provider says that the model finished its reply.
+        self.whole = whole
         self._max_observations = max_observations
         self._observations: list[Observation] = []
         self._summary: Summary | None = None
@@ -125,7 +138,7 @@ def _strip_placeholders(fields: Fields) -> bool:
     listed = {n: v if isinstance(v, list) else [v] for n, v in fields.items() if v}
     listed.pop("metadata", None)
     values = [value for group in listed.values() for value in group]
-    suspects = {value for value in values if value[0] in "[.…" and len(value) < 300}
+    suspects = {value for value in values if value[0] in "[{.…" and len(value) < 300}
     if not suspects:
         return False
     echoes = {value for value in suspects if _PLACEHOLDER.fullmatch(value)}
@@ -152,17 +165,25 @@ def _unwrapped(loose: Loose, fields: Fields) -> tuple[Loose, bool]:
 
 
 def _says_something(text: str) -> bool:
-    return not (len(text) < 300 and _PLACEHOLDER.fullmatch(text)) and bool(re.search(r"\w", text))
+    filler = len(text) < 300 and (_PLACEHOLDER.fullmatch(text) or _NOTHING.fullmatch(text))
+    return not filler and bool(re.search(r"\w", text))
 
 
 def _salvage(fields: Fields, loose: Loose) -> None:
     bodies = [body for _, body in loose]
+    labelled = {name.lower(): value.strip() for name, value in _LABELLED.findall(bodies[0])}
+    if (
+        "title" in labelled
+        and not any(map(fields.get, labelled))
+        and not _UNSPLIT.search(bodies[0])
+    ):
+        fields.update(labelled)
+        bodies[0] = _LABELLED.sub("", bodies[0], len(labelled)).strip()
     if not fields.get("title"):
         named = [at for at, (tag, _) in enumerate(loose) if tag in _TITLE_TAGS]
         phrases = [at for at, body in enumerate(bodies) if " " in body]
         at = (named or phrases or [0])[0]
-        # A scrubber sees one field at a time, so a span that it must remove is never split.
-        if not re.search(r"<private|-----BEGIN", bodies[at], re.IGNORECASE):
+        if not _UNSPLIT.search(bodies[at]):
             line, _, rest = bodies[at].partition("\n")
             title = re.sub(r"^(#+|[-*]) +", "", line.strip())
             if len(title) <= _MAX_TITLE:

@@ -6,6 +6,7 @@ them apart: whether it has a partner, and whether it stands among other tags or 
 
 import re
 from collections import defaultdict
+from itertools import islice
 
 import attrs
 
@@ -18,6 +19,12 @@ _TAG = re.compile(
     r"|<(!--|!\[CDATA\[)|(-->|\]\]>)"
 )
 _ESCAPE = re.compile(r"&(?:(lt|gt|amp|quot|apos)|#(\d{1,7})|#[xX]([0-9a-fA-F]{1,6}));", re.ASCII)
+_MAX_TAGS = 80_000
+_SPELLINGS = {
+    name.replace("_", gap): name
+    for name in ("files_read", "files_modified", "next_steps", "skip_summary")
+    for gap in ("", "-", " ")
+}
 _NAMED = {"lt": "<", "gt": ">", "amp": "&", "quot": '"', "apos": "'"}
 
 
@@ -41,6 +48,20 @@ class Tag:
         return self.attributes.endswith("/")
 
 
+def field_name(name: str) -> str:
+    """One spelling for `files_read`, `Files-Read` and `filesRead`."""
+    name = name.lower()
+    return _SPELLINGS.get(name, name)
+
+
+def readable_length(text: str) -> int:
+    """Where the reply's tags reach their limit, which bounds the time that a flood can take."""
+    if text.count("<") <= _MAX_TAGS:
+        return len(text)
+    beyond = next(islice(_TAG.finditer(text), _MAX_TAGS, None), None)
+    return beyond.start() if beyond else len(text)
+
+
 def scan(text: str) -> list[Tag]:
     tags = _without_cdata(_find(text)) if "<![CDATA[" in text else _find(text)
     _place_closers(tags, text)
@@ -61,7 +82,7 @@ def _find(text: str) -> list[Tag]:
         gap = text[last:start].rstrip(" \t")
         adjacent = not gap or gap.isspace()
         placed = adjacent or gap[-1] == "\n"
-        name = (name or opener).lower()
+        name = field_name(name or opener)
         tags.append(Tag(name, start, end, bool(slash or closer), attributes, adjacent, placed))
         last = end
     return tags
@@ -120,7 +141,9 @@ def _pair(tags: list[Tag]) -> None:
         elif stack:
             opener = stack.pop()
             opener.partner = at
-            if opener.placed and not tag.placed:
+            # Inside another of its name, and with its block closing too, it is a quoted example.
+            quoted = stack and at + 1 < len(tags) and tags[at + 1].adjacent
+            if opener.placed and not tag.placed and not quoted:
                 doubtful[tag.name] = opener
 
 

@@ -11,7 +11,7 @@ from writegate._replies.reading import Reading
 from writegate._replies.tags import unescape
 
 # A value that begins like one of the template's placeholders needs a closer look.
-_VALUE = r"\s*+(?!\[|\.\.\.|…|&#)[^<]*+"
+_VALUE = r"\s*+(?![\[{]|\.\.\.|…|&#)[^<]*+"
 
 
 def _text(name: str) -> str:

@@ -16,6 +16,7 @@ from writegate import Observation
 from writegate_stages._dedup.words import NAME, NEGATION, STATUS, VALUE, Terms, opposite
 
 _CLOSING = " .!?;:,…。！？；：，、．।؟۔"
+_DOTTED_PATH = ("/.", "/..", "/...", " ..")
 _UNSPACED = re.compile("[\u3000-\u9fff]")
 _SPACE_IN_UNSPACED = re.compile(r" (?=[\u3000-\u9fff])|(?<=[\u3000-\u9fff]) ")
 #: A version, a hash, an id or a long number, as opposed to a small count.
@@ -36,7 +37,10 @@ def exact_key(o: Observation) -> str:
         text = unicodedata.normalize("NFC", text)
         if _UNSPACED.search(text):
             text = _SPACE_IN_UNSPACED.sub("", text)
-    fields = [field.rstrip(_CLOSING).lstrip() for field in text.split("\0")]
+    fields = [
+        field.strip() if field.endswith(_DOTTED_PATH) else field.rstrip(_CLOSING).lstrip()
+        for field in text.split("\0")
+    ]
     if not any(field.strip("\1") for field in fields[1:]):
         fields.append(json.dumps(dict(o.metadata), sort_keys=True, default=str))
     return blake2b("\0".join(fields).encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
@@ -97,6 +101,13 @@ class Content:
         replaced = {term for term in gone if term[0] in (VALUE, NAME)}
         if _neighbours(self.said, specific) & _neighbours(earlier.said, replaced):
             return True
+        # "port 80, workers 4" and "port 4, workers 80" have the same terms.
+        then = _values_after(earlier.said)
+        for word, values in _values_after(self.said).items():
+            if word in then and len(values) == len(then[word]) == 1 and values != then[word]:
+                [a], [b] = values, then[word]
+                if a[0] == b[0] == VALUE or (a[0] == STATUS and opposite(a) == b):
+                    return True
         if any(term[0] == STATUS and opposite(term) in gone for term in new):
             return True
         mine, theirs = set(self.title) - set(earlier.title), set(earlier.title) - set(self.title)
@@ -116,6 +127,14 @@ def _neighbours(said: tuple[str, ...], of: set[str]) -> set[tuple[str, str, str]
     """The places of these terms: their kind, and the term before or after them."""
     places = {(b[0], "after", a) for a, b in pairwise(said) if b in of}
     return places | {(a[0], "before", b) for a, b in pairwise(said) if a in of}
+
+
+def _values_after(said: tuple[str, ...]) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for word, term in pairwise(said):
+        if term[0] in (VALUE, STATUS) and word[0] not in (VALUE, STATUS):
+            found.setdefault(word, set()).add(term)
+    return found
 
 
 def _negated(said: tuple[str, ...]) -> set[str]:

@@ -14,6 +14,29 @@ _FILLER = frozenset(
 )
 _NEGATIONS = frozenset("no not never non none cannot without neither nor unable".split())
 _NUMBERS = "two three four five six seven eight nine ten eleven twelve".split()
+#: Words that pick one of a few alternatives, so that another of them is another fact.
+_CHOICES = frozenset(
+    "production staging development client server frontend backend ascending descending hourly "
+    "daily weekly monthly yearly minimum maximum linux macos windows mysql sqlite postgres redis "
+    "monday tuesday wednesday thursday friday saturday sunday".split()
+)
+_UNITS = {
+    spelling: unit.split()[0]
+    for unit in (
+        "ms millisecond",
+        "s sec second",
+        "min minute",
+        "h hr hour",
+        "day",
+        "week",
+        "month",
+    )
+    for word in unit.split()
+    for spelling in (word, f"{word}s")
+    if spelling not in ("s", "h", "ss", "hs")
+}
+_SYMBOL = re.compile(r"[=!<>]=+|[<>]|[-^~$€£¥]\d[\d.]*\b")
+_QUANTITY = re.compile(r"(\d+)(ms|s|min|h)")
 #: Each line is one state; the two sides of a "/" contradict each other.
 _STATES = (
     "start started starting initiated began begun planned proposed pending draft requested"
@@ -72,6 +95,8 @@ class Terms(dict[str, tuple[str, ...]]):
 
 def _split(token: str) -> tuple[str, ...]:
     token = re.sub(r"(?<=\d),(?=\d{3})", "", token).replace("n't", " not").replace("n’t", " not")
+    if _SYMBOL.fullmatch(bare := token.rstrip(".,;")):
+        return (VALUE + bare,)
     found: list[str] = []
     for unspaced, part in _PARTS.findall(token):
         if unspaced:
@@ -93,6 +118,10 @@ def _word(part: str) -> list[str]:
         return [NEGATION]
     if word in _NUMBERS:
         return [f"{VALUE}{_NUMBERS.index(word) + 2}"]
+    if quantity := _QUANTITY.fullmatch(word):
+        return [VALUE + quantity[1], NAME + quantity[2]]
+    if word in _UNITS or word in _CHOICES:
+        return [NAME + _UNITS.get(word, word)]
     if _HASH.fullmatch(word) and not word.isdigit():
         return [VALUE + word[:7]]
     if any(map(str.isdigit, word)):
