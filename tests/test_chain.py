@@ -92,6 +92,18 @@ async def test_drops_are_accounted_for():
     assert (titles(result), result.repairs, result.unread) == (["c!"], ("salvaged",), "tail")
 
 
+async def test_silent_drop_among_edits():
+    """Only the observation that is really gone is recorded, though all the others changed."""
+    result = await Chain([returning(batch("ONE", "THREE"))]).run(batch("one", "two", "three"), CTX)
+    assert [each.observation.title for each in result.dropped] == ["two"]
+
+
+async def test_scrub_that_returns_nothing():
+    """A forgotten return fails the batch rather than blank its text."""
+    forgetful = type("Forgetful", (Hush,), {"scrub": lambda self, text: None})
+    assert isinstance((await Chain([forgetful()]).run(batch("a"), CTX)).error, TypeError)
+
+
 async def test_nothing_left():
     """A batch that loses its last observation is rejected for the reason of that drop."""
 

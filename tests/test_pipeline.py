@@ -2,7 +2,7 @@
 
 import json
 import tracemalloc
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import anyio
 import pytest
@@ -134,6 +134,25 @@ async def test_cancelled_pipeline():
             scope.cancel()
     assert [(c.confirmed, c.released) for c in claims] == [(0, [0])] * 3
     assert resource.states == ["open", "closed"]
+
+
+async def test_cancelled_pipeline_with_waiting_submitters():
+    """Those who wait for room from outside are released and told, and the exit does not hang."""
+    claims = [RecordingClaim(name) for name in "abcd"]
+
+    async def submit(claim):
+        with suppress(RuntimeError):
+            await pipeline.submit(batch("a"), CTX, claim=claim)
+
+    async with anyio.create_task_group() as outside:
+        with anyio.CancelScope() as scope:
+            async with Pipeline(MemoryStore(), backlog=1) as pipeline:
+                pipeline.register(Door())
+                for claim in claims:
+                    outside.start_soon(submit, claim)
+                await wait_all_tasks_blocked()
+                scope.cancel()
+    assert [claim.released for claim in claims] == [[0]] * 4
 
 
 async def test_time_out_is_per_stage():

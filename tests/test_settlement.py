@@ -248,6 +248,23 @@ async def test_native_cancellation(memory, built_in):
 
 
 @pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_native_cancellation_of_a_confirm():
+    """A confirm that Task.cancel() interrupts is called once more."""
+
+    class Slow(RecordingClaim):
+        async def confirm(self):
+            await asyncio.sleep(0.01)
+            await super().confirm()
+
+    async with Pipeline(MemoryStore()) as pipeline:
+        task = asyncio.create_task(pipeline.process(batch("a"), CTX, claim=(claim := Slow())))
+        await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+    assert (task.cancelled(), claim.confirmed) == (True, 1)
+
+
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
 async def test_stray_cancellation():
     """A stage that awaits someone's cancelled future has failed; the pipeline goes on."""
 

@@ -24,7 +24,7 @@ from writegate import (
     Summary,
     open_store,
 )
-from writegate.testing import RecordingClaim
+from writegate.testing import MemoryStore, RecordingClaim
 
 pytestmark = pytest.mark.anyio
 
@@ -141,7 +141,7 @@ async def test_unique_keys_under_a_race(target):
         await one.save(await keyed(batch("same"), CTX), CTX)
         assert (await a.process(batch("same"), context(project="other"))).status == "stored"
         assert sorted(await stored_titles(one)) == sorted(["same", "same", *map(str, range(20))])
-        assert len(await ledger(one, status="dropped", stage="title")) == 19 + 20
+        assert len(await ledger(one, status="dropped", stage="title")) == 19 + 20 + 1
     assert (outcome.status, outcome.stage, outcome.reason) == ("rejected", "title", "duplicate")
 
 
@@ -217,19 +217,42 @@ async def test_replay(store):
 
 
 async def test_requeue(store):
-    """An entry's source goes into the inbox once, however many entries share it."""
-
-    async def drop(found, ctx):
-        return found.drop(found.observations[0], "noise")
-
+    """An entry's source goes into the inbox once, unless the rest of its batch is stored."""
     async with Pipeline(store) as pipeline:
-        pipeline.register(drop)
-        await pipeline.process(reply("a", "b") + CUT, CTX, claim=RecordingClaim(), source={"x": 1})
-        await pipeline.process("prose", CTX)
+        await pipeline.process("prose", CTX, claim=RecordingClaim(), source={"x": 1})
+        await pipeline.process(reply("a") + CUT, CTX, source={"x": 2})
+        await pipeline.process("no source", CTX)
     entries = await ledger(store)
     assert [await store.ledger.requeue(entry) for entry in entries * 2] == [1, 0, 0, 0, 0, 0]
     assert [m.body for m in (await store.inbox.claim()).messages] == [{"x": 1}]
-    assert await ledger(store) == entries[2:]
+    assert await ledger(store) == entries[1:]
+
+
+async def test_replay_of_unfit_text(memory):
+    """A refused reply, or the start of an oversized one, is not stored by a replay."""
+    async with Pipeline(memory, max_reply_bytes=70_000) as pipeline:
+        await pipeline.process(reply("a"), CTX, finish_reason="content_filter")
+        await pipeline.process(reply("a b " * 500) * 40, CTX)
+        assert [await pipeline.replay(entry) for entry in await ledger(memory)] == [None, None]
+
+
+async def test_replay_into_a_hosts_store(memory):
+    """What a replay drops has a claim id of its own when its turn comes."""
+
+    async def keep_one(found, ctx):
+        return found.drop(found.observations[1], "later") if found.observations[1:] else found
+
+    async with Pipeline(host := MemoryStore(), ledger=memory) as pipeline:
+        pipeline.register(refuse)
+        await pipeline.process(batch("a", "b"), CTX, claim=RecordingClaim())
+        pipeline.unregister_all()
+        pipeline.register(keep_one)
+        while entries := await ledger(memory):
+            await pipeline.replay(entries[0])
+    assert list({ctx.claim_id: titles(saved) for saved, ctx in host.saved}.values()) == [
+        ["a"],
+        ["b"],
+    ]
 
 
 async def test_retention(target):

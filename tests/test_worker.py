@@ -1,5 +1,6 @@
 """The inbox and the worker, on both stores."""
 
+import sqlite3
 from pathlib import Path
 
 import anyio
@@ -59,9 +60,9 @@ async def test_groups(store):
     seen = []
     for size in (2, 9, 9):
         claim = await store.inbox.claim(size=size)
-        seen.append(("".join(m.id for m in claim.messages), claim.context.evidence))
+        seen.append((claim.id, claim.context.evidence))
         await claim.confirm()
-    assert seen == [("ab", Evidence(files_modified=["a", "b"])), ("cd", None), ("e", None)]
+    assert seen == [("a..b", Evidence(files_modified=["a", "b"])), ("c..d", None), ("e", None)]
 
 
 @pytest.mark.parametrize("settled_first", [False, True])
@@ -206,6 +207,35 @@ async def test_host_store(memory):
     assert [saved for saved, _ in host.saved] == [batch("a")]
     with pytest.raises(ValueError, match="built-in store"):
         Worker(Pipeline(host))
+
+
+async def test_odd_context(store):
+    """Whatever the inbox took, it can hand out again."""
+    await store.inbox.enqueue(*messages("s1", "a", session_db_id="not a number"))
+    await drain(store, echo)
+    assert await stored_titles(store) == ["a"]
+
+
+async def test_outage_that_also_fails_the_release(tmp_path, monkeypatch, log):
+    """A locked store uses up no attempt, though the lease runs out meanwhile."""
+    monkeypatch.setattr("writegate._stores.sqlite._BUSY_MS", 20)
+    lock = sqlite3.connect(tmp_path / "m.db", isolation_level=None)
+
+    async def observer(claimed):
+        if not events_named(log, "paused"):
+            lock.execute("BEGIN IMMEDIATE")
+        return await echo(claimed)
+
+    async def unlock():
+        while len(events_named(log, "paused")) < 2:
+            await anyio.sleep(0.01)
+        lock.close()
+
+    async with open_store(tmp_path / "m.db") as store, anyio.create_task_group() as tasks:
+        await store.inbox.enqueue(*messages("s1", "a"))
+        tasks.start_soon(unlock)
+        await drain(store, observer, max_attempts=1, lease=0.05)
+        assert await stored_titles(store) == ["a"]
 
 
 async def test_raw_text_is_erased(tmp_path):

@@ -1,17 +1,18 @@
 """Run stages in order."""
 
+import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from time import perf_counter_ns
 from traceback import format_exception_only
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 import attrs
 
 from writegate._protocols import History
 from writegate._recent import Recent
-from writegate._records import Batch, Context, Dropped, Reject
+from writegate._records import Batch, Context, Dropped, Observation, Reject
 from writegate._scrub import scrubbed
 from writegate._stage import Stage, StageLike, check_methods, name_of, overrides
 from writegate._tasks import is_failure
@@ -83,7 +84,14 @@ class Chain:
 
     def _clean(self, value: T) -> T:
         """Scrub what goes to the ledger or into an outcome. Text that cannot be is withheld."""
-        return scrubbed(value, self._scrub_or_withhold) if self._scrubbers else value
+        if not self._scrubbers:
+            return value
+        try:
+            return scrubbed(value, self._scrub_or_withhold)
+        except Exception:  # it cannot even be walked, as with metadata that holds itself
+            if isinstance(value, Reject):
+                return attrs.evolve(value, reason="scrub_failed", detail=WITHHELD, dropped=())
+            return cast(T, Batch() if isinstance(value, Batch) else WITHHELD)
 
     def _scrub_or_withhold(self, text: str) -> str:
         try:
@@ -127,13 +135,14 @@ def _read_result(result: object, before: Batch, stage: str) -> Batch | Reject:
 def _account(before: Batch, after: Batch, stage: str) -> Batch:
     """Put the stage's name to its drops, and record what it left out without saying so."""
     fresh = [attrs.evolve(each, stage=stage) for each in after.dropped if each.stage is None]
-    if len(after.observations) + len(fresh) < len(before.observations):
-        known = [*after.observations, *(each.observation for each in fresh)]
-        same = Counter(map(id, known))
+    missing = len(before.observations) - len(after.observations) - len(fresh)
+    if missing > 0:
+        same = set(map(id, [*after.observations, *(each.observation for each in fresh)]))
         gone = [each for each in before.observations if id(each) not in same]
-        # Those that the stage only edited are new objects too, and mostly keep their title.
-        titles = {each.title for each in known}
-        gone = [each for each in gone if each.title not in titles] or gone
+        # Those that the stage only edited are new objects too, but most of their words remain.
+        left = set().union(*map(_words, after.observations))
+        gone.sort(key=lambda each: len(_words(each) & left) / (len(_words(each)) or 1))
+        del gone[missing:]
         fresh += [Dropped(each, "removed", stage=stage) for each in gone]
     lost_notes = (before.repairs and not after.repairs) or (before.unread and not after.unread)
     if not fresh and not lost_notes and len(after.dropped) >= len(before.dropped):
@@ -145,6 +154,10 @@ def _account(before: Batch, after: Batch, stage: str) -> Batch:
         repairs=after.repairs or before.repairs,
         unread=after.unread or before.unread,
     )
+
+
+def _words(o: Observation) -> set[str]:
+    return set(re.findall(r"\w+", f"{o.title} {o.narrative} {o.facts}".casefold()))
 
 
 def _names(stages: tuple[StageLike, ...]) -> tuple[str, ...]:

@@ -56,18 +56,19 @@ to_json = json.JSONEncoder(
 ).encode
 
 
-def loosely(value: object, depth: int = 0) -> Any:
+def loosely(value: object, within: tuple[int, ...] = ()) -> Any:
     """JSON data for anything at all: the ledger must take even what the store could not."""
     if value is None or isinstance(value, bool | int | str):
         return value
-    if depth > 100:
+    if id(value) in within or len(within) > 100:
         return "[nested too deeply]"
+    within = (*within, id(value))
     if isinstance(value, Mapping):
-        return {str(key): loosely(item, depth + 1) for key, item in value.items()}
+        return {str(key): loosely(item, within) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
-        return [loosely(item, depth + 1) for item in value]
+        return [loosely(item, within) for item in value]
     if attrs.has(type(value)):
-        return loosely(to_plain(value), depth + 1)
+        return loosely(to_plain(value), within)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     try:
@@ -95,15 +96,17 @@ def _converter(defaults: bool) -> cattrs.Converter:
     )
     converter.register_unstructure_hook(datetime, lambda moment: aware(moment).isoformat())
     converter.register_structure_hook(datetime, lambda text, _: datetime.fromisoformat(text))
+    for kind in (int, str):  # whatever a host put there, what was stored must load again
+        converter.register_structure_hook(kind, lambda value, _: value)
     omit = override(omit=True)
     special: dict[type, dict[str, Any]] = {
         Flag: {"detail": override(omit_if_default=False)},
         Observation: {"_keys": omit, "metadata": override(unstruct_hook=loosely)},
         Batch: {"dropped": omit},
     }
-    for kind, fields in special.items():
+    for record, fields in special.items():
         hook: Any = make_dict_unstructure_fn(
-            kind, converter, _cattrs_omit_if_default=not defaults, **fields
+            record, converter, _cattrs_omit_if_default=not defaults, **fields
         )
-        converter.register_unstructure_hook(kind, hook)
+        converter.register_unstructure_hook(record, hook)
     return converter

@@ -28,7 +28,11 @@ def _walk(value: Any, scrub: Scrubber) -> Any:
     kind: type = type(value)
     if kind is str:
         clean = scrub(value)
-        return value if clean == value else clean
+        if clean == value:
+            return value
+        if not isinstance(clean, str):
+            raise TypeError(f"scrub returned {type(clean).__name__}, not text")
+        return clean
     if value is None or isinstance(value, _NO_TEXT):
         return value
     if isinstance(value, _COLLECTIONS):
@@ -55,7 +59,7 @@ def _walk_mapping(mapping: Mapping[Any, Any], scrub: Scrubber) -> Any:
     changed = False
     for key, value in mapping.items():
         new_key, new_value = _walk(key, scrub), _walk(value, scrub)
-        if isinstance(new_value, str) and isinstance(new_key, str):
+        if isinstance(new_key, str):
             new_value = _under_name(new_key, new_value, scrub)
         if new_key in result:
             new_key = f"{new_key} {len(result)}"
@@ -64,10 +68,15 @@ def _walk_mapping(mapping: Mapping[Any, Any], scrub: Scrubber) -> Any:
     return result if changed else mapping
 
 
-def _under_name(name: str, value: str, scrub: Scrubber) -> str:
+def _under_name(name: str, value: Any, scrub: Scrubber) -> Any:
     """Scrub a value as an assignment, since only its name may show that it is a password."""
+    if isinstance(value, _COLLECTIONS):
+        items = [_under_name(name, item, scrub) for item in value]
+        return value if all(map(is_, items, value)) else items
+    if not isinstance(value, str | bytes):
+        return value
     head = f'{name}="'
-    assignment = f'{head}{value}"'
+    assignment = f'{head}{value if isinstance(value, str) else value.decode(errors="replace")}"'
     clean = scrub(assignment)
     if clean == assignment:
         return value

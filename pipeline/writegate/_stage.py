@@ -17,8 +17,8 @@ class Stage(ABC):
     Sessions run side by side, so one instance may have several batches under way.
     """
 
-    #: What this stage can do nothing without: `"history"`, or names of `Context` fields. A host
-    #: that cannot supply one of them refuses the stage rather than let it pass everything.
+    #: What this stage can do nothing without: `"history"`, or names of `Context` fields. A
+    #: `GatedStore`, which lacks most of them, refuses the stage rather than let all pass.
     needs: Collection[str] = ()
 
     @abstractmethod

@@ -18,7 +18,7 @@ _ASSIGNMENT = re.compile(
           | secret(?:_key_base)? | token | credentials? | key | "auth(?=")
         )
         (?P<suffix>\d{1,2} | (?:[_-][a-z0-9]{1,12}+){1,2})?
-        (?:\\?['"`]\]? | \*\*)?
+        (?:\\?['"`]\]? | &quot; | \*\*)?
         (?:
             (?P<sign>
                 (?::\ ?(?:str|string|&str))?[ \t]{0,9}(?:=>|:=|=(?!=))[ \t]{0,9}
@@ -30,7 +30,7 @@ _ASSIGNMENT = re.compile(
                       |(?:(?:is\ |was\ )?(?:set|changed|reset|rotated)\ )?to)\x20
           | \x20
         )
-        (?=(?P<quote>\\?['"`])(?P<quoted>(?:(?!(?P=quote)).){1,200}+)(?P=quote)
+        (?=(?P<quote>\\?['"`]|&quot;|&apos;)(?P<quoted>(?:(?!(?P=quote)).){1,200}+)(?P=quote)
           |['"`]?(?P<bare>[^\s'"`]{1,4000}+))""",
     re.IGNORECASE | re.VERBOSE,
 )

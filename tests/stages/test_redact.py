@@ -63,6 +63,7 @@ def test_tokens(token, around):
         ("<password>{}</password>", "hunter22"),
         ("(api key: {})", VALUE),
         ("DB_PASSWORD_PROD={}", "letmein"),
+        ("&quot;password&quot;: &quot;{}&quot;", "letmein"),
         ("API_KEY_2={}", VALUE),
         ('os.environ["API_KEY"] = "{}"', VALUE),
         ('password: str = "{}"', "%k9(mQ2vLp7w"),
@@ -149,13 +150,13 @@ def test_a_token_never_survives(pieces):
 @pytest.mark.anyio
 async def test_all_fields():
     """Summaries and metadata are covered, and a key's name counts for its value."""
-    metadata = {"db": [{"password": "letmein", "port": 5432}], SECRET: SECRET}
+    metadata = {"db": [{"password": ["letmein"], "port": 5432}], SECRET: SECRET}
     found = await Chain([Redact()]).run(
         Batch([Observation(metadata=metadata)], Summary(notes=SECRET)), CTX
     )
     assert found.summary.notes == "[REDACTED]"
     assert found.observations[0].metadata == {
-        "db": [{"password": "[REDACTED]", "port": 5432}],
+        "db": [{"password": ["[REDACTED]"], "port": 5432}],
         "[REDACTED]": "[REDACTED]",
     }
 
@@ -193,3 +194,15 @@ async def test_no_secret_whatever_the_outcome(tmp_path, log, first):
         assert len(await ledger(store)) == 8
     everything = repr((outcomes, log)) + (tmp_path / "m.db").read_text("latin-1")
     assert SECRET[4:12].lower() not in everything.lower()
+
+
+@pytest.mark.anyio
+async def test_batch_that_cannot_be_scrubbed(memory):
+    """Metadata that holds itself is withheld whole, and the pipeline goes on."""
+    metadata = {"key": SECRET}
+    metadata["self"] = metadata
+    async with Pipeline(memory) as pipeline:
+        pipeline.register(Redact())
+        outcome = await pipeline.process(Batch([Observation(metadata=metadata)]), CTX)
+    assert outcome.status == "errored"
+    assert SECRET not in repr([outcome, await ledger(memory)])

@@ -16,6 +16,7 @@ from writegate._pipeline import Pipeline
 from writegate._plain import to_plain
 from writegate._records import LedgerEntry
 from writegate._stores import open_existing
+from writegate._stores.ledger import can_requeue
 from writegate._stores.store import SqlStore
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -130,7 +131,7 @@ async def replay(
     async with open_existing(target) as store, Pipeline(store, stages) as pipeline:
         async for entry in _selected(store, **selection):
             result: dict[str, Any] = {"status": "unchanged"}
-            if requeue and entry.source is not None:
+            if requeue and can_requeue(entry):
                 count = len(entry.message_ids) or 1
                 count = count if dry_run else await store.ledger.requeue(entry)
                 queued += count
@@ -148,7 +149,9 @@ async def replay(
         else:
             totals.show()
         if passed_over:
-            lack = "no source" if requeue else "no record; --requeue can queue their sources"
+            lack = (
+                "no source to queue" if requeue else "no record; --requeue can queue their sources"
+            )
             print(f"left as they are: {passed_over} with {lack}")
         if dry_run:
             print("dry run: nothing was changed")

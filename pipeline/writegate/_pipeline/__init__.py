@@ -12,11 +12,13 @@ import anyio
 from anyio.abc import ObjectReceiveStream
 from anyio.lowlevel import cancel_shielded_checkpoint, checkpoint_if_cancelled
 
+from writegate._chain import failure
 from writegate._config import ApplyTo, Config, check_apply_to
 from writegate._errors import ConfigError
 from writegate._files import MAX_REPLY_BYTES
 from writegate._log import Log
 from writegate._pipeline.chains import Chains, Lifespan
+from writegate._pipeline.entries import was_cut
 from writegate._pipeline.job import Job, Verdict
 from writegate._pipeline.judge import Judge
 from writegate._pipeline.lanes import Lanes, Ticket
@@ -37,7 +39,7 @@ from writegate._records import (
 from writegate._replies import MAX_OBSERVATIONS, parse_reply
 from writegate._stage import StageLike, name_of
 from writegate._stores.store import SqlStore
-from writegate._tasks import service, task_group
+from writegate._tasks import is_failure, service, task_group
 
 Reply = str | Batch | NoBatch
 
@@ -138,6 +140,7 @@ class Pipeline:
         """Replace the configured stages. If that fails, the running chains stay in place."""
         self._check_open()
         configured = await anyio.to_thread.run_sync(_build, config)
+        self._check_open()
         trial = self._assemble(configured, [])
         try:
             await self._open(trial)
@@ -177,7 +180,9 @@ class Pipeline:
             await self._lanes.request_room(ticket).wait()
         except BaseException as cancellation:
             job.interruption = cancellation
-        if job.interruption:
+        if self._state not in ("open", "draining") and not job.interruption:
+            job.interruption = RuntimeError("the pipeline was cancelled; the claim is released")
+        if job.interruption:  # this releases the claim, and raises
             await self._run(job, ticket)
         self._submitted.start_soon(self._run, job, ticket)
 
@@ -195,11 +200,14 @@ class Pipeline:
         """Send a ledger entry through today's chain; None if it holds no record to send.
 
         The entry leaves the ledger in the transaction that stores it, so a second replay is
-        `repeated`. One that is refused again stays, with the new reason.
+        `repeated`. One that is refused again stays, with the new reason. A dry run returns the
+        outcome that a replay would have.
         """
         if self._settlement.ledger is None:
             raise RuntimeError("this pipeline has no ledger to replay from")
-        batch = entry.batch or self._parse(entry.text or "")
+        # Part of a text, or one that the provider refused, must not be stored as if it were whole.
+        unfit = entry.reason == "refused" or was_cut(entry.text or "")
+        batch = None if unfit else entry.batch or self._parse(entry.text or "")
         if not isinstance(batch, Batch):
             return None
         job, ticket = self._arrive(batch, entry.context, None, None, None)
@@ -236,8 +244,11 @@ class Pipeline:
                 job.chain = chains.by_scope[job.ctx.scope]
                 verdict = await self._judge.verdict(job, chains.lifespans[job.ctx.scope])
                 await checkpoint_if_cancelled()
-            except BaseException as cancellation:
-                job.interruption, verdict = cancellation, Verdict(Status.DEFERRED, "cancelled")
+            except BaseException as error:
+                if error is not job.interruption and is_failure(error):
+                    verdict = Verdict.of(job.chain._clean(failure("exception", error)))
+                else:
+                    job.interruption, verdict = error, Verdict(Status.DEFERRED, "cancelled")
             if dry_run and not job.interruption:
                 return outcome_of(job, await self._settlement.preview(job, verdict), None)
             verdict, claim = await self._settlement.settle(job, verdict)
@@ -281,17 +292,23 @@ class Pipeline:
         async with task_group() as self._submitted:
             self._state = "open"
             try:
-                yield
-            except Exception:
-                self._state = "draining"
-                await self._lanes.drain()
-                raise
+                try:
+                    yield
+                except Exception:
+                    await self._drain()
+                    raise
+                await self._drain()
             finally:
-                self._state = "draining"
-            await self._lanes.drain()
+                self._state = "closed"
+
+    async def _drain(self) -> None:
+        self._state = "draining"
+        await self._lanes.drain()
 
     async def _open(self, chains: Chains) -> None:
         for lifespan in chains.all_lifespans:
+            if self._state == "closed":  # a reload that the exit has overtaken
+                self._check_open()
             try:
                 await lifespan.open(self._judge.tasks, self._judge.history)
             except Exception as error:

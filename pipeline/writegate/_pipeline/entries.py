@@ -1,12 +1,16 @@
 """The ledger entries that a verdict leaves."""
 
+import re
 from datetime import UTC, datetime
 from functools import partial
+
+import attrs
 
 from writegate._pipeline.job import Job, Verdict
 from writegate._plain import loosely
 from writegate._records import Batch, LedgerEntry, Status
 from writegate._stores.inbox import InboxClaim
+from writegate._stores.ledger import dropped_entry
 
 MAX_TEXT = 64 * 1024
 _MAX_TOKEN = 4096
@@ -18,10 +22,11 @@ def entries_for(job: Job, verdict: Verdict) -> list[LedgerEntry]:
         return []
     clean = job.chain._clean
     source, message_ids = _source(job)
+    ctx = clean(job.replays.context if job.replays else job.ctx)
     entry = partial(
         LedgerEntry,
         recorded_at=job.replays.recorded_at if job.replays else datetime.now(UTC),
-        context=clean(job.replays.context if job.replays else job.ctx),
+        context=ctx,
         source=source,
         message_ids=message_ids,
     )
@@ -40,13 +45,7 @@ def entries_for(job: Job, verdict: Verdict) -> list[LedgerEntry]:
             )
         ]
     entries = [
-        entry(
-            status="dropped",
-            stage=each.stage,
-            reason=each.reason,
-            detail=each.detail,
-            batch=Batch([each.observation]),
-        )
+        attrs.evolve(dropped_entry(each, ctx), source=source, message_ids=message_ids)
         for each in stored.dropped
     ]
     if stored.unread:
@@ -63,6 +62,10 @@ def _source(job: Job) -> tuple[object, tuple[str, ...]]:
         messages = job.claim.messages
         return clean([each.body for each in messages]), tuple(each.id for each in messages)
     return clean(loosely(job.source)), ()
+
+
+def was_cut(text: str) -> bool:
+    return bool(re.search(r" \[cut: \d+ characters in all\]$", text[-60:]))
 
 
 def _bounded(text: str) -> str:

@@ -2,9 +2,9 @@
 
 import random
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, TypeVar
 
 import anyio
 import attrs
@@ -17,18 +17,18 @@ from writegate._pipeline.job import Job, Verdict
 from writegate._pipeline.watchdog import Watchdog
 from writegate._protocols import Claim, Store
 from writegate._recent import Recent, keys_of, without_conflicts
-from writegate._records import OUTAGES, Status
+from writegate._records import BLAMELESS, OUTAGES, Status
 from writegate._stores import commit, rows
-from writegate._stores.commit import Result, Write
+from writegate._stores.commit import Write
 from writegate._stores.inbox import InboxClaim
 from writegate._stores.store import SqlStore
 from writegate._tasks import is_failure
 
+T = TypeVar("T")
+
 MAX_DELAY = 300
 _KEYS = attrgetter("_keys")
 _SQLITE_OUTAGES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL)
-#: Deferrals that say nothing about the message or the provider.
-_BLAMELESS = ("cancelled", "lease_lost")
 
 
 def backoff(attempt: int, first: float, longest: float) -> float:
@@ -54,7 +54,8 @@ class Settlement:
         if self.ledger is None or job.claim is None:
             return False
         keys = [rows.claim_key(job.ctx, job.claim.id)]
-        return bool(await self.ledger._reader.run(lambda db: commit.settled(db, keys)))
+        with anyio.fail_after(self.timeout):
+            return bool(await self.ledger._reader.run(lambda db: commit.settled(db, keys)))
 
     async def settle(
         self, job: Job, verdict: Verdict
@@ -69,7 +70,7 @@ class Settlement:
                 durable = verdict.status is not Status.DEFERRED
                 if durable and job.claim is not None:
                     steps.append(0)
-                    await job.claim.confirm()
+                    await _to_the_end(job, scope, job.claim.confirm)
             except BaseException as error:
                 if scope.cancel_called and isinstance(error, anyio.get_cancelled_exc_class()):
                     raise
@@ -113,24 +114,21 @@ class Settlement:
                 if not is_failure(error):
                     raise
                 verdict = self.store_failure(job, error)
-        if not self._gives_up(job, verdict.reason or ""):
+        if not self._gives_up(job.claim, verdict.reason or ""):
             return verdict
         try:
             return await self._commit(job, attrs.evolve(verdict, status=Status.ABANDONED), scope)
         except Exception as error:
             return self.store_failure(job, error)
 
-    def _gives_up(self, job: Job, reason: str) -> bool:
-        claim = job.claim
+    def _gives_up(self, claim: Claim | None, reason: str) -> bool:
+        last = (1 if claim is None else claim.attempt) >= self.max_attempts
         if isinstance(claim, InboxClaim):
-            claim._counts = reason not in _BLAMELESS and not claim._is_outage(reason)
-            hopeless = not claim._can_change and reason != "store_failed"
-            out = claim._counts and (hopeless or claim.attempt >= self.max_attempts)
+            last = last or (not claim._can_change and reason != "store_failed")
+            fault = claim._charge(reason)
         else:
-            attempt = 1 if claim is None else claim.attempt
-            fault = reason not in OUTAGES and reason not in _BLAMELESS
-            out = fault and attempt >= self.max_attempts
-        return out and self.ledger is not None
+            fault = reason not in OUTAGES and reason not in BLAMELESS
+        return fault and last and self.ledger is not None
 
     async def _save(self, job: Job, verdict: Verdict) -> Verdict:
         """Save to a host's own store, where unique keys are as good as this process's memory."""
@@ -160,7 +158,7 @@ class Settlement:
                 own._hold if own else None,
                 job.replays.id if job.replays else None,
             )
-            result = await self._durably(job, write, scope)
+            result = await _to_the_end(job, scope, self.ledger._writer.commit(write).result)
             if result.kind != "conflict":
                 break
             verdict = _without(job, verdict, result.taken)
@@ -173,18 +171,6 @@ class Settlement:
         verdict.ids = result.ids
         return verdict
 
-    async def _durably(self, job: Job, write: Write, scope: anyio.CancelScope) -> Result:
-        assert self.ledger
-        pending = self.ledger._writer.commit(write)
-        try:
-            return await pending.result()
-        except anyio.get_cancelled_exc_class() as cancellation:
-            if scope.cancel_called:
-                raise
-            # asyncio's Task.cancel() passes through any shield, but the commit goes on.
-            job.interruption = cancellation
-            return await pending.result()
-
     def store_failure(self, job: Job, error: BaseException) -> Verdict:
         outage = isinstance(error, StoreUnavailable | OSError)
         outage = outage or getattr(error, "sqlite_errorcode", 0) & 0xFF in _SQLITE_OUTAGES
@@ -195,7 +181,7 @@ class Settlement:
         attempt = claim.attempt
         if isinstance(claim, InboxClaim):
             attempt = claim._lane.deferrals + 1
-            claim._counts &= verdict.reason not in (*_BLAMELESS, "store_unavailable")
+            claim._counts &= verdict.reason not in BLAMELESS
         delay = backoff(attempt, self.retry_delay, max(MAX_DELAY, self.retry_delay))
         try:
             with anyio.fail_after(self.timeout, shield=True):
@@ -210,6 +196,17 @@ class Settlement:
         where = {"project": ctx.project, "session": ctx.content_session_id}
         fields = {"action": action, "claim_id": ctx.claim_id, **where, **error_fields(error)}
         self.log("error", "writegate.claim_failed", **fields)
+
+
+async def _to_the_end(job: Job, scope: anyio.CancelScope, step: Callable[[], Awaitable[T]]) -> T:
+    """asyncio's Task.cancel() passes through any shield: take the step up again, and stop after."""
+    try:
+        return await step()
+    except anyio.get_cancelled_exc_class() as cancellation:
+        if scope.cancel_called or is_failure(cancellation):
+            raise
+        job.interruption = cancellation
+        return await step()
 
 
 def _without(job: Job, verdict: Verdict, taken: Mapping[str, int]) -> Verdict:

@@ -11,11 +11,11 @@ from writegate._records.batch import (
     replaced,
 )
 from writegate._records.context import Context, Evidence, Scope
-from writegate._records.outcome import FAULTS, OUTAGES, NoBatch, Outcome, Status
+from writegate._records.outcome import BLAMELESS, OUTAGES, NoBatch, Outcome, Status
 from writegate._records.rows import LedgerEntry, Message, Stored
 
 __all__ = [
-    "FAULTS",
+    "BLAMELESS",
     "OUTAGES",
     "Batch",
     "Context",

@@ -25,8 +25,10 @@ class Status(StrEnum):
 
 #: Not the message's doing: it is retried until the outage ends.
 OUTAGES = frozenset({"quota", "auth", "unavailable", "model_unavailable", "store_unavailable"})
+#: Deferrals that say nothing about the message or the provider.
+BLAMELESS = frozenset({"store_unavailable", "cancelled", "lease_lost"})
 #: Perhaps the message's doing: it is retried a few times.
-FAULTS = frozenset(
+_FAULTS = frozenset(
     {"truncated", "context_overflow", "bad_request", "store_failed", "observer_failed", "crashed"}
 )
 _SKIPS = frozenset({"empty", "skip"})
@@ -47,7 +49,7 @@ class NoBatch:
     @reason.validator
     def _known(self, _: object, reason: str) -> None:
         # A misspelt outage would otherwise be confirmed, and its work lost.
-        known = (OUTAGES, FAULTS, _SKIPS, _UNPARSED)
+        known = (OUTAGES, _FAULTS, _SKIPS, _UNPARSED)
         if not any(reason in group for group in known):
             allowed = ", ".join(word for group in known for word in sorted(group))
             raise ValueError(f"unknown reason {reason!r}; use one of {allowed}")

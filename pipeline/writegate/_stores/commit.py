@@ -56,6 +56,7 @@ class Write:
         self.keys = [keys_of(each, ctx) if each._keys else {} for each in observations]
         if batch and batch.summary:
             self.records.append(("summaries", *rows.summary_row(batch.summary)))
+        self.is_refusal = bool(entries) and entries[0].status != "dropped"
         self.entries = [rows.ledger_row(entry) for entry in entries]
 
 
@@ -117,7 +118,7 @@ class _Group:
         if write.replaces:
             if not self._db.run("ledger_delete", ids=[write.replaces]):
                 return Result("repeated")
-            if entries and not write.records:  # refused again: it keeps its id
+            if write.is_refusal:  # refused again: it keeps its id
                 self._db.insert("ledger", ("id", *rows.LEDGER), [(write.replaces, *entries[0])])
                 entries = entries[1:]
         if hold:

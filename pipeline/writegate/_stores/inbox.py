@@ -9,7 +9,7 @@ from itertools import takewhile
 import attrs
 
 from writegate._plain import storable
-from writegate._records import OUTAGES, Context, Evidence, Message
+from writegate._records import BLAMELESS, OUTAGES, Context, Evidence, Message
 from writegate._stores import rows
 from writegate._stores.commit import Hold, Write, settled
 from writegate._stores.database import Database
@@ -23,15 +23,18 @@ class InboxClaim:
     batch, and that commit fails if another worker has taken the session over.
     """
 
-    def __init__(self, writer: Runner, hold: Hold, messages: Sequence[Message], lane: "_Lane"):
+    def __init__(self, writer: Runner, hold: Hold, messages: Sequence[Message], lane: "_LaneRow"):
         self.messages = tuple(messages)
-        self.id = messages[0].id
+        # A group may be made up differently on redelivery, and is then no repeat.
+        self.id = "..".join(dict.fromkeys((messages[0].id, messages[-1].id)))
         self.attempt = lane.attempts + 1
         #: The context of the messages together. There is evidence only if each has some.
         self.context = _merged([message.context for message in messages])
         self._writer, self._hold, self._lane = writer, hold, lane
         self._settled = False
-        #: Whether this delivery uses up an attempt. Settlement says no to an outage.
+        #: The delay of a release that has not reached the store.
+        self._owed: float | None = None
+        #: Whether this delivery uses up an attempt.
         self._counts = True
         #: Whether asking again could give another reply.
         self._can_change = True
@@ -54,16 +57,19 @@ class InboxClaim:
             with db.transaction():
                 db.run("release", **params, refund=int(refund), regroup=regroup)
 
+        self._owed = delay
         await self._writer.run(release)
+        self._owed = None
 
-    def _is_outage(self, reason: str) -> bool:
-        if reason == "store_unavailable":
-            return True
-        return reason in OUTAGES and self._can_change and not self._is_to_blame()
+    def _charge(self, reason: str) -> bool:
+        """Decide whether a deferral uses up an attempt: an inbox can tell, unlike other queues."""
+        outage = reason in OUTAGES and self._can_change
+        self._counts = reason not in BLAMELESS and (not outage or self._is_to_blame())
+        return self._counts
 
 
 @attrs.frozen
-class _Lane:
+class _LaneRow:
     key: str
     #: Still set, it belongs to a worker that died or froze with these messages.
     lease: str | None
@@ -111,7 +117,7 @@ class Inbox:
     ) -> list[InboxClaim]:
         def claim(db: Database) -> list[InboxClaim]:
             with db.transaction():
-                lanes = [_Lane(*row) for row in db.run("ready_lanes", limit=sessions)]
+                lanes = [_LaneRow(*row) for row in db.run("ready_lanes", limit=sessions)]
                 # A message that may be killing the process has its last attempt alone in it,
                 # so that it takes no innocent one along to the ledger.
                 if lanes and lanes[0].is_suspect(max_attempts):
@@ -123,7 +129,7 @@ class Inbox:
         return await self._writer.run(claim)
 
     def _lease(
-        self, db: Database, lanes: list[_Lane], size: int, seconds: float
+        self, db: Database, lanes: list[_LaneRow], size: int, seconds: float
     ) -> list[InboxClaim]:
         lease, keys = secrets.token_hex(16), [lane.key for lane in lanes]
         db.run("lease", lanes=keys, lease=lease, seconds=seconds)

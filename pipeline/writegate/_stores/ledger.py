@@ -2,18 +2,34 @@
 
 import sys
 from collections.abc import AsyncIterator, Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 
 import attrs
 
 from writegate._plain import aware
-from writegate._records import LedgerEntry, Message
+from writegate._records import Batch, Context, Dropped, LedgerEntry, Message
 from writegate._stores import inbox, rows
 from writegate._stores.database import Database, Row
 from writegate._stores.runner import Runner
 
 _PAGE = 200
+
+
+def dropped_entry(dropped: Dropped, ctx: Context) -> LedgerEntry:
+    return LedgerEntry(
+        recorded_at=datetime.now(UTC),
+        context=ctx,
+        status="dropped",
+        stage=dropped.stage,
+        reason=dropped.reason,
+        detail=dropped.detail,
+        batch=Batch([dropped.observation]),
+    )
+
+
+def can_requeue(entry: LedgerEntry) -> bool:
+    return entry.source is not None and entry.status != "dropped"
 
 
 class Ledger:
@@ -68,9 +84,10 @@ class Ledger:
     async def requeue(self, entry: LedgerEntry) -> int:
         """Move an entry's source messages into the inbox, and return how many were added.
 
-        Entries that share a source queue it once. An entry without one stays as it is.
+        An entry without a source stays as it is. So does a `dropped` one, since the rest of its
+        source's batch is stored already.
         """
-        if entry.source is None:
+        if not can_requeue(entry):
             return 0
         ids = entry.message_ids or (entry.context.claim_id or f"entry-{entry.id}",)
         bodies = entry.source if entry.message_ids else [entry.source]

@@ -2,7 +2,6 @@
 
 import json
 from datetime import UTC, datetime
-from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Any
 
@@ -121,7 +120,6 @@ def message(encoded: str) -> Message:
     return from_plain(json.loads(encoded), Message)
 
 
-@lru_cache(maxsize=4)  # the rows of one batch follow each other
 def _context(encoded: str, stored_at: float) -> Context:
     fields = json.loads(encoded)
     fields.setdefault("created_at", datetime.fromtimestamp(stored_at, UTC).isoformat())

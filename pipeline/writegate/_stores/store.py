@@ -10,7 +10,7 @@ from writegate._stores import rows, words
 from writegate._stores.commit import Write
 from writegate._stores.database import Database, Row
 from writegate._stores.inbox import Inbox
-from writegate._stores.ledger import Ledger
+from writegate._stores.ledger import Ledger, dropped_entry
 from writegate._stores.runner import Runner
 
 _PAGE = 200
@@ -30,7 +30,9 @@ class SqlStore:
         """Commit a batch without gating it, once for each `ctx.claim_id` and unique key."""
         taken: dict[str, int] = {}
         while True:
-            write = Write(ctx, without_conflicts(batch, ctx, taken))
+            kept = without_conflicts(batch, ctx, taken)
+            entries = [dropped_entry(each, ctx) for each in kept.dropped]
+            write = Write(ctx, kept, entries)
             result = await self._writer.commit(write).result()
             if result.kind != "conflict":
                 return

@@ -53,6 +53,7 @@ class Worker:
         self._outages = Outages(settlement.retry_delay)
         #: The claims under way, with when each was made.
         self._held: dict[InboxClaim, float] = {}
+        self._unreleased: list[InboxClaim] = []
         self._stopping = False
         self._changed: anyio.Event | None = None
 
@@ -91,6 +92,10 @@ class Worker:
         if room <= 0 or any(claim._lane.is_suspect(self._max_attempts) for claim in self._held):
             return math.inf
         try:
+            # Left to run out, their leases would count as crashes, and the outage as attempts.
+            while self._unreleased:
+                await self._unreleased[0].release(self._unreleased[0]._owed or 0)
+                del self._unreleased[0]
             # Claiming takes the write lock, so an idle worker looks first.
             if not self._held and ((ready := await self._inbox._ready_in()) is None or ready > 0):
                 return ready and min(ready, _POLL)
@@ -108,7 +113,7 @@ class Worker:
 
     async def _serve(self, claim: InboxClaim) -> None:
         ctx = claim.context
-        message = (ctx.project, ctx.content_session_id, claim.id)
+        message = (ctx.project, ctx.content_session_id, claim.messages[0].id)
         claim._can_change = self._observer is not None
         try:
             asked = anyio.current_time()
@@ -123,6 +128,8 @@ class Worker:
                 self._outages.forget(message)
         finally:
             del self._held[claim]
+            if claim._owed is not None:
+                self._unreleased.append(claim)
             self._notify()
 
     async def _reply(self, claim: InboxClaim) -> tuple[Reply, str | None, BaseException | None]:
