@@ -55,7 +55,7 @@ def check_sqlite(path, batches):
 
 
 async def sqlite(folder):
-    batches = corpus.batches(1280)
+    batches = corpus.batches(1024)
     replies = [corpus.render(batch) for batch in batches]
     paths = (folder / f"durable-{number}.db" for number in itertools.count())
 
@@ -88,7 +88,7 @@ async def sqlite(folder):
 
         return contestant
 
-    times = await race(5, many=ours(64), plain=plain, one=ours(1))
+    times = await race(3, many=ours(64), plain=plain, one=ours(1))
     peer = "a plain sqlite3 loop"
     return [
         Row("reply to commit, SQLite, 64 sessions", peer, times["many"], times["plain"], 1 / 2.5),
@@ -122,7 +122,9 @@ def our_worker(url, size, barrier):
         log_as_json()
         async with open_store(url) as store, Pipeline(store) as gate:
             barrier.wait()
-            await Worker(gate, observer if size > 1 else None, batch_size=size).run(drain=True)
+            await Worker(gate, observer if size > 1 else None, batch_size=size, concurrency=32).run(
+                drain=True
+            )
             barrier.wait()
 
     anyio.run(work)

@@ -78,6 +78,17 @@ async def reply_size(folder, observations):
     return timer.micros
 
 
+async def hostile_reply(folder, kilobytes):
+    """The slowest of several floods of unclosed tags."""
+    times = []
+    for piece in ("<observation>", "<observation><title>", "<a>", "<fact>"):
+        text = "<observation>" + piece * (kilobytes * 1000 // len(piece))
+        with Timer(1) as timer:
+            assert parse_reply(text).reason
+        times.append(timer.micros)
+    return max(times)
+
+
 def in_fresh_process(job, *args, backend="asyncio"):
     words = [sys.executable, "-m", __name__, json.dumps([job, args, backend])]
     return json.loads(subprocess.check_output(words))
@@ -94,6 +105,7 @@ def report():
         "rows stored, 10,000 to 100,000": [("rows", 5000), ("rows", 95_000)],
         "sessions, 64 to 640": [("sessions", 64), ("sessions", 640)],
         "reply size, 3 to 30 observations": [("reply_size", 3), ("reply_size", 30)],
+        "unclosed tags, 0.1 to 1 MB": [("hostile_reply", 100), ("hostile_reply", 1000)],
     }
     return {
         "load": {b: in_fresh_process("under_load", backend=b)[0] for b in ("asyncio", "trio")},

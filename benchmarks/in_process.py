@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import attrs
 
 from benchmarks import corpus
-from benchmarks.measure import CTX, Claim, NoOp, Row, Timer, race
+from benchmarks.measure import CTX, Claim, NoOp, Row, Timer, log_as_json, race
 from tests.servers import free_port, wait_for_port
 from writegate import Batch, Chain, Pipeline, open_store, parse_reply
 from writegate_stages import Dedup, PlanScope, Redact
@@ -141,7 +141,14 @@ async def pipeline():
     payload = json.loads(json.dumps(payload))
 
     with hook_server() as url:
-        async with no_op_pipeline() as gate, aiohttp.ClientSession() as session:
+        async with (
+            no_op_pipeline() as gate,
+            no_op_pipeline() as fast,
+            aiohttp.ClientSession() as session,
+        ):
+            log_as_json(fast=True)
+            await fast.process(BATCH, CTX)  # a pipeline's first line fixes its logger
+            log_as_json()
 
             async def hooks():
                 body = payload
@@ -151,17 +158,19 @@ async def pipeline():
                 return body
 
             times = await race(
-                15,
+                11,
                 ours=processing(gate),
+                fast=processing(fast),
                 faststream=repeated(
                     lambda: subscriber.process_message(message), 2000, lambda _: handled.count
                 ),
                 http=repeated(hooks, 60, lambda body: body == payload),
             )
-    assert handled.count == 16 * 2000
-    work = "Pipeline.process, five no-op stages, JSON log"
+    assert handled.count == 12 * 2000
+    work = "Pipeline.process, five no-op stages"
     return [
-        Row(work, "FastStream process_message", times["ours"], times["faststream"], 0.8),
+        Row(work, "FastStream", times["ours"], times["faststream"], 0.8),
+        Row("the same, logging with orjson", "FastStream", times["fast"], times["faststream"]),
         Row(work, "five HTTP hooks (aiohttp)", times["ours"], times["http"], 1 / 40),
     ]
 

@@ -5,6 +5,7 @@ import os
 import statistics
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import structlog
 
@@ -53,6 +54,8 @@ class Row:
 async def race(rounds, **contestants):
     """Each contestant does its work, checks it, and returns its `Timer`. Round one warms up."""
     times = {name: [] for name in contestants}
+    gc.collect()
+    gc.freeze()  # or the peers' imports and the corpus would be walked in every collection
     for number in range(rounds + 1):
         for name in list(contestants)[:: -1 if number % 2 else 1]:
             gc.collect()
@@ -72,15 +75,22 @@ class Timer:
         self.micros = (time.perf_counter() - self.start) * 1e6 / self.units
 
 
-def log_as_json():
-    """As the monitoring page recommends: every line is rendered, written and flushed."""
+def log_as_json(*, fast=False):
+    """Every line is rendered, written and flushed. `fast` renders with orjson, not with json."""
+    if fast:
+        import orjson
+
+        renderer = structlog.processors.JSONRenderer(orjson.dumps)
+        factory = structlog.BytesLoggerFactory(Path(os.devnull).open("wb"))  # noqa: SIM115
+    else:
+        renderer = structlog.processors.JSONRenderer()
+        factory = structlog.WriteLoggerFactory(Path(os.devnull).open("w"))  # noqa: SIM115
     structlog.configure(
         processors=[
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(),
-            structlog.processors.JSONRenderer(),
+            renderer,
         ],
-        wrapper_class=structlog.make_filtering_bound_logger(20),
-        logger_factory=structlog.WriteLoggerFactory(open(os.devnull, "w")),  # noqa: PTH123, SIM115
+        logger_factory=factory,
         cache_logger_on_first_use=True,
     )

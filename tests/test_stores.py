@@ -196,6 +196,13 @@ async def test_search(store):
     assert [s.record for s in await store.search("zebra")] == [Summary(learned="zebra")]
 
 
+async def test_huge_record(store):
+    """A record too large for the index is stored whole, and found by its beginning."""
+    text = "start " + "x" * 5000 + " ".join(map(str, range(200_000)))
+    await store.save(Batch([Observation(title="一" * 2000, narrative=text)]), CTX)
+    assert [s.record.narrative for s in await store.search("start")] == [text]
+
+
 async def test_replay(store):
     """An entry stays while it is refused, leaves when it is stored, and is stored once."""
     async with Pipeline(store) as pipeline:

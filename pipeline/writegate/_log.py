@@ -12,6 +12,9 @@ class Log:
         self._logger = structlog.get_logger("writegate")
 
     def __call__(self, level: str, event: str, /, **fields: Any) -> None:
+        self.write(level, event, fields)
+
+    def write(self, level: str, event: str, fields: dict[str, Any]) -> None:
         try:
             getattr(self._logger, level)(event, **fields)
         except Exception:  # a full disk or a closed pipe under the log must not stop settlement

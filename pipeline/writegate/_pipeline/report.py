@@ -10,7 +10,13 @@ from writegate._log import Log, error_fields
 from writegate._pipeline.job import Job, Verdict
 from writegate._records import Batch, Outcome, Status
 
-_TROUBLE = frozenset({Status.UNPARSED, Status.DEFERRED, Status.ERRORED, Status.ABANDONED})
+#: The outcomes in which nothing was judged, and the level that each is logged at.
+_TROUBLE = {
+    Status.UNPARSED: "warning",
+    Status.DEFERRED: "warning",
+    Status.ERRORED: "error",
+    Status.ABANDONED: "error",
+}
 _MAX_REASON = 80
 
 
@@ -54,27 +60,25 @@ class Reporter:
             self.subscribers.popitem()[0].close()
 
     def report(self, job: Job, outcome: Outcome, error: BaseException | None) -> None:
-        status, ctx = outcome.status, job.ctx
-        stored = outcome.batch.observations if outcome.batch and status is Status.STORED else ()
+        status, ctx, batch = outcome.status, job.ctx, outcome.batch
+        fields = {
+            "status": str(status),
+            "claim": outcome.claim,
+            "claim_id": ctx.claim_id,
+            "scope": str(ctx.scope),
+            "project": ctx.project,
+            "session": ctx.content_session_id,
+            "stage": outcome.stage,
+            "reason": outcome.reason and outcome.reason[:_MAX_REASON],
+            "observations_in": len(job.reply.observations) if isinstance(job.reply, Batch) else 0,
+            "observations_out": len(batch.observations) if batch and status == "stored" else 0,
+            "total_us": (perf_counter_ns() - job.arrived) // 1000,
+            "stage_us": outcome.stage_us,
+        }
+        if error:
+            fields |= error_fields(error)
         trouble = status in _TROUBLE
-        grave = status is Status.ERRORED or status is Status.ABANDONED
-        self._log(
-            "error" if grave else "warning" if trouble else "info",
-            "writegate.batch",
-            status=str(status),
-            claim=outcome.claim,
-            claim_id=ctx.claim_id,
-            scope=str(ctx.scope),
-            project=ctx.project,
-            session=ctx.content_session_id,
-            stage=outcome.stage,
-            reason=outcome.reason and outcome.reason[:_MAX_REASON],
-            observations_in=len(job.reply.observations) if isinstance(job.reply, Batch) else 0,
-            observations_out=len(stored),
-            total_us=(perf_counter_ns() - job.arrived) // 1000,
-            stage_us=outcome.stage_us,
-            **(error_fields(error) if error else {}),
-        )
+        self._log.write(_TROUBLE[status] if trouble else "info", "writegate.batch", fields)
         if trouble or self._troubles:
             self._watch_for_stall(outcome, trouble)
         if self.subscribers:

@@ -20,7 +20,7 @@ def digest(*parts: str) -> str:
 def replaced(record: T, **fields: object) -> T:
     """`attrs.evolve` at a tenth of the cost, for values that need no converting."""
     copy = object.__new__(type(record))
-    vars(copy).update(vars(record), **fields)
+    object.__setattr__(copy, "__dict__", vars(record) | fields)
     return copy
 
 

@@ -20,7 +20,7 @@ _WATCHED = frozenset({*ROOTS, *SKIPS, *_ASIDES, *WRAPPER_FIELDS, "private"})
 _FILLER = re.compile(r"(?:\s|\ufeff|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>)*+")
 _HALF_TAG = re.compile(r"<(\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
 #: Blocks that are read at most, whether or not they hold anything.
-_MAX_BLOCKS = 10_000
+_MAX_BLOCKS = 4_000
 
 
 def read(text: str, reading: Reading) -> None:

@@ -19,7 +19,7 @@ _TAG = re.compile(
     r"|<(!--|!\[CDATA\[)|(-->|\]\]>)"
 )
 _ESCAPE = re.compile(r"&(?:(lt|gt|amp|quot|apos)|#(\d{1,7})|#[xX]([0-9a-fA-F]{1,6}));", re.ASCII)
-_MAX_TAGS = 80_000
+_MAX_TAGS = 60_000
 _SPELLINGS = {
     name.replace("_", gap): name
     for name in ("files_read", "files_modified", "next_steps", "skip_summary")

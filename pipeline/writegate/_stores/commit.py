@@ -70,10 +70,12 @@ class Result:
 
 
 def commit(db: Database, writes: Sequence[Write]) -> list[Result]:
+    # Before the lock, which other processes may be waiting for.
+    texts = [[db.searchable(*text) for *_, text in write.records] for write in writes]
     with db.transaction():
         db.lock(list({write.head[0] for write in writes}))
         group = _Group(db, writes)
-        results = [group.add(write) for write in writes]
+        results = list(map(group.add, writes, texts))
         group.flush()
     return results
 
@@ -103,7 +105,7 @@ class _Group:
         self._confirmed: list[str] = []
         self._freed: list[str] = []
 
-    def add(self, write: Write) -> Result:
+    def add(self, write: Write, texts: list[Row]) -> Result:
         hold = write.hold
         held = hold and (hold.lane, hold.lease) in self._held
         if repeated := self._settled.intersection(write.claims):
@@ -126,13 +128,13 @@ class _Group:
         self._settled.update(write.claims)
         self._tables["settled"] += [(key, self._now) for key in write.claims]
         self._tables["ledger"] += entries
-        return Result("written", self._store(write))
+        return Result("written", self._store(write, texts))
 
-    def _store(self, write: Write) -> list[int]:
+    def _store(self, write: Write, texts: list[Row]) -> list[int]:
         ids = [next(self._ids) for _ in write.records]
         if ids:
             self._tables["batches"].append((ids[0], ids[-1], *write.head, self._now))
-        for record_id, (table, row, words) in zip(ids, write.records, strict=True):
+        for record_id, (table, row, _), words in zip(ids, write.records, texts, strict=True):
             self._tables[table].append((record_id, ids[0], write.head[0], *row))
             self._index.append((record_id, *words))
         for record_id, keys in zip(ids, write.keys, strict=False):

@@ -116,8 +116,16 @@ class Database(ABC):
         """Insert rows in order, with as few statements as possible."""
 
     @abstractmethod
+    def searchable(self, title: str, body: str) -> Row:
+        """Folded text as this database indexes it. It needs no connection and no lock."""
+
+    @abstractmethod
     def index(self, rows: Sequence[Row]) -> None:
-        """Make `(id, title, body)` rows searchable."""
+        """Add rows of an id and what `searchable` gave."""
+
+    @abstractmethod
+    def query(self, phrases: list[list[str]]) -> str:
+        """The search for records that hold each of these runs of words."""
 
     @abstractmethod
     def erase(self) -> None:

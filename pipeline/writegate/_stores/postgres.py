@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
+from operator import add
 from typing import Any
 
 from writegate._errors import StoreError, StoreUnavailable, missing_extra
 from writegate._plain import to_json
 from writegate._stores.database import Database, Row
-from writegate._stores.words import spaced
+from writegate._stores.words import split
 
 try:
     import psycopg
@@ -33,8 +35,10 @@ _SETTINGS = """
     WHERE current_setting('synchronous_commit') = 'off'
 """
 _SCHEMA_LOCK = 0x7767_6174_6500
-#: A tsvector holds 1 MB.
+#: A tsvector holds 1 MB, and 16,383 positions.
 _MAX_INDEXED = 100_000
+_IN_TITLE = tuple(f":{at}A" for at in range(1, 1001))
+_IN_BODY = tuple(f":{at}" for at in range(1, 16_384))
 
 
 class Postgres(Database):
@@ -136,9 +140,17 @@ class Postgres(Database):
                 {"rows": to_json([dict(zip(columns, row, strict=True)) for row in rows])},
             )
 
+    def searchable(self, title: str, body: str) -> Row:
+        """A tsvector literal. The server's own parser is slower, and takes a path for one word."""
+        words = [*map(add, split(title[:1000]), _IN_TITLE)]
+        words += map(add, split(body[:_MAX_INDEXED]), islice(_IN_BODY, len(words) + 1, None))
+        return (" ".join(words),)
+
     def index(self, rows: Sequence[Row]) -> None:
-        cut = [(n, spaced(title[:1000]), spaced(body[:_MAX_INDEXED])) for n, title, body in rows]
-        self.run("index", rows=to_json(cut))
+        self.insert("search", ("id", "words"), rows)
+
+    def query(self, phrases: list[list[str]]) -> str:
+        return " & ".join(" <-> ".join(words) for words in phrases)
 
     def erase(self) -> None:
         """Deleted rows stay on the server's disk until it vacuums and reuses the space."""

@@ -144,6 +144,12 @@ class SQLite(Database):
             sql = f"INSERT INTO {table} ({','.join(columns)}) VALUES {values}"
             self._execute(sql, list(chain.from_iterable(chunk)))
 
+    def searchable(self, title: str, body: str) -> Row:
+        return title, body
+
+    def query(self, phrases: list[list[str]]) -> str:
+        return " ".join(f'"{" ".join(words)}"' for words in phrases)
+
     def index(self, rows: Sequence[Row]) -> None:
         self.insert("search", ("rowid", "title", "body"), rows)
 

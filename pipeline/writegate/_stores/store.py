@@ -59,7 +59,7 @@ class SqlStore:
         limit: int = 20,
     ) -> Sequence[AnyStored]:
         """The records that hold every word of `text`, best first. No character is an operator."""
-        query = words.query(storable(text))
+        query = self._reader.db.query(words.phrases(storable(text)))
         filters = {"project": rows.text(project), "type": rows.text(type), "flag": rows.text(flag)}
 
         def search(db: Database) -> list[AnyStored]:

@@ -12,6 +12,8 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003ffff]"
 )
+#: PostgreSQL refuses a word of 2 KB.
+_MAX_WORD = 500
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SEPARATORS = (string.punctuation + "".join(map(chr, range(32))) + "\x7f").encode()
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
@@ -24,15 +26,17 @@ def folded(text: str) -> str:
     return _BEYOND_ASCII.sub(lambda run: (_cached if len(run[0]) < 9 else _fold)(run[0]), text)
 
 
-def spaced(text: str) -> str:
-    """Folded text as bare words, since PostgreSQL would index a path or a URL as one."""
-    return text.encode().lower().translate(_TO_SPACES).decode()
+def split(text: str) -> list[str]:
+    """The words of folded text, as SQLite's `ascii` tokenizer finds them."""
+    words = text.encode().lower().translate(_TO_SPACES).decode().split()
+    if max(map(len, words), default=0) > _MAX_WORD:
+        return [word for word in words if len(word) <= _MAX_WORD]
+    return words
 
 
-def query(text: str) -> str:
-    """A query in the syntax that both stores share: every term must occur, as a phrase."""
-    phrases = (" ".join(spaced(folded(term)).split()) for term in text.split())
-    return " ".join(f'"{phrase}"' for phrase in phrases if phrase)
+def phrases(query: str) -> list[list[str]]:
+    """Each term of a query as the words that must stand side by side, as in a path."""
+    return [words for term in query.split() if (words := split(folded(term)))]
 
 
 def _fold(run: str) -> str:

@@ -6,12 +6,6 @@ FROM (SELECT DISTINCT hashtext(unnest(:projects::text[])) AS each ORDER BY 1) AS
 -- name: new_ids
 SELECT nextval('record_ids') FROM generate_series(1, :count);
 
--- name: index
-INSERT INTO search
-SELECT (r->>0)::bigint,
-       setweight(to_tsvector('simple', r->>1), 'A') || to_tsvector('simple', r->>2)
-FROM jsonb_array_elements(:rows::jsonb) AS r;
-
 -- name: open_lanes
 INSERT INTO lanes (lane, ready_at)
 SELECT lane, :now + (n - cardinality(:lanes::text[])) * 1e-6
@@ -33,7 +27,7 @@ ORDER BY i.seq;
 
 -- name: search
 SELECT search.id FROM search
-CROSS JOIN websearch_to_tsquery('simple', :query) AS query
+CROSS JOIN CAST(:query AS tsquery) AS query
 LEFT JOIN observations o ON o.id = search.id
 LEFT JOIN summaries s ON s.id = search.id
 WHERE words @@ query
