@@ -17,6 +17,7 @@ lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy tests/typing/host.py
 	$(BIN)/lint-imports
 
 bench: .venv/has-bench
