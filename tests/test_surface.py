@@ -3,6 +3,7 @@
 import enum
 import importlib
 import inspect
+import re
 import subprocess
 import sys
 
@@ -77,6 +78,13 @@ def test_import_is_light():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     faces = {"writegate._cli", "writegate.integrations", "writegate_stages"}
     assert not loaded & {*faces, "click", "psycopg", "langgraph", "nats", "numpy", "ruamel.yaml"}
+
+
+def test_no_possessive_groups():
+    """Python 3.11.2 matches `(...)*+` wrongly, and lets secrets through. `(?>...)` works."""
+    sources = [path for root in ("pipeline", "stages") for path in (ROOT / root).rglob("*.py")]
+    possessive = re.compile(r"\)([*+?]|\{[\d,]+\}+)\+")
+    assert [path.name for path in sources if possessive.search(path.read_text("utf-8"))] == []
 
 
 if __name__ == "__main__":

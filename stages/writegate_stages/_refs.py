@@ -6,7 +6,7 @@ from collections.abc import Iterator
 _Q = r"""[`'"*(]{0,2}"""
 _HEX = r"[0-9a-f]{7,40}(?![\w-])"
 # Only what a tag name may hold, and nothing that git reads as an option or an expression.
-_NAME = r"\w(?:[\w+-]|[./](?=\w)|@(?=\d)){0,100}+"
+_NAME = r"\w(?>(?:[\w+-]|[./](?=\w)|@(?=\d)){0,100})"
 _AND = rf"""[`'"*)]{{0,2}}(?:, and |, | and | & |\.{{2,3}}){_Q}"""
 _NEXT = re.compile(_AND)
 _COMMITS = re.compile(

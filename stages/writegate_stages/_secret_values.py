@@ -30,7 +30,7 @@ _ASSIGNMENT = re.compile(
                       |(?:(?:is\ |was\ )?(?:set|changed|reset|rotated)\ )?to)\x20
           | \x20
         )
-        (?=(?P<quote>\\?['"`]|&quot;|&apos;)(?P<quoted>(?:(?!(?P=quote)).){1,200}+)(?P=quote)
+        (?=(?P<quote>\\?['"`]|&quot;|&apos;)(?P<quoted>(?>(?:(?!(?P=quote)).){1,200}))(?P=quote)
           |['"`]?(?P<bare>[^\s'"`]{1,4000}+))""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -50,12 +50,12 @@ _PLACEHOLDER = re.compile(
 #: A name in code, a path, an address or an algorithm: it tells of a secret, and is not one.
 _REFERENCE = re.compile(
     r"[A-Z]+\d?(?:_[A-Z]+\d?)+|[a-z_]\w*(?:\??\.[a-z_A-Z]+\d?)+(?:[(\[].*)?"
-    r"|(?:[A-Z]?[a-z_]{2,}+\.?)++[(\[](?:[\w., ]*+[)\]]?|\W*)"
+    r"|(?>(?:[A-Z]?[a-z_]{2,}+\.?)+)[(\[](?:[\w., ]*+[)\]]?|\W*)"
     r"|(?:~|\.{0,2})(?:/[a-z_.-][\w.-]*)+|[a-z]+://[^@]*|arn:.*"
     r"|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|v?\d+(?:\.\d+)+|\d+-[a-z]+"
     r"|(?i:(?:\w+/)?(?:sha|argon|pbkdf|base|utf|md|aes|rsa|[ehr]s|ed|oauth)-?\d{1,5}(?:id|-\w+)?)"
 )
-_WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[vV](?=\d)|(?<=[_-]))\d{0,3}+[_-]?)++")
+_WORDS = re.compile(r"(?>(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[vV](?=\d)|(?<=[_-]))\d{0,3}+[_-]?)+)")
 _HASH = re.compile(r"[0-9a-f-]+")
 _BARE_END = re.compile(r"(?:[&;,]\w+=|\\n|</).*|(?<![.,;:)}\]])[.,;:)}\]]++$")
 

@@ -43,8 +43,9 @@ _RUN = b"x" * 16
 _KEY_BLOCK = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     # With no end line, it was cut off or is only mentioned: take what looks like its body.
-    r"(?:(?:(?!-----).)*+-----END [A-Z0-9 ]{0,40}-----"
-    r"|(?:(?:\s|\\[nr])++(?:[A-Za-z0-9+/=]{16,}+|[\w-]++: [^\n\\]*+|[A-Za-z0-9+/=]++\s*+\Z))++)",
+    r"(?:(?>(?:[^-]++|-(?!----))*)-----END [A-Z0-9 ]{0,40}-----"
+    r"|(?>(?:(?>(?:\s|\\[nr])+)"
+    r"(?:[A-Za-z0-9+/=]{16,}+|[\w-]++: [^\n\\]*+|[A-Za-z0-9+/=]++\s*+\Z))+))",
     re.DOTALL,
 )
 _URL_PASSWORD = re.compile(r"://[^\s/:'\"]{0,200}+:(?!\d{1,5}[/?#])((?:(?!://)[^\s'\"]){1,500})@")

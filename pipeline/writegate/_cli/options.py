@@ -52,7 +52,7 @@ def duration(text: str | timedelta) -> timedelta:
         return text
     found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", text.strip().lower())
     if not found or (seconds := float(found[1]) * _UNITS[found[2]]) > 3e10:
-        raise ValueError(f"{text!r} is not a duration such as 90s, 15m, 12h or 30d")
+        raise click.BadParameter(f"{text!r} is not a duration such as 90s, 15m, 12h or 30d")
     return timedelta(seconds=seconds)
 
 

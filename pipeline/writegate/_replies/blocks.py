@@ -23,6 +23,7 @@ _ITEMS = {"fact": "facts", "concept": "concepts"}
 _KNOWN = frozenset({*TEXT_FIELDS, *LIST_FIELDS, *SUMMARY_FIELDS, *_ITEMS, "file"})
 _ATTRIBUTE = re.compile(r"""\s(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'/]+))""")
 _NO_ITEM = ("none", "(none)", "n/a", "null", "[]", "-")
+_STRING = re.compile(r'"((?>(?:[^"\\]++|\\.)*))(?:"|$)')
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)]) +")
 
 
@@ -179,7 +180,7 @@ class Block:
             self.loose.append(("", value))
             return
         self.mended = True
-        if value[0] + value[-1] == "[]" and (quoted := re.findall(r'"((?:[^"\\]|\\.)*+)"', value)):
+        if value[0] + value[-1] == "[]" and (quoted := _STRING.findall(value)):
             parts = quoted
         else:
             parts = value.split("\n") if self._list == "facts" else re.split(r"[\n,]", value)

@@ -26,7 +26,7 @@ _REST_OF_TOKEN = re.compile(r"[\w.+\\-]{0,9}\s*+(?:```\s*+)?")
 _OBSERVATION_FIELDS = frozenset({*TEXT_FIELDS, *LIST_FIELDS, "metadata"})
 _MAX_VALUES = 8000
 #: A string, which stays, or what JSON does not allow: a trailing comma or a comment.
-_LAX = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])|//[^\n]*+')
+_LAX = re.compile(r'("(?>(?:[^"\\]++|\\.)*)"?)|,(?=\s*+[}\]])|//[^\n]*+')
 
 
 class JsonRecords:

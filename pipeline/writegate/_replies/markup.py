@@ -17,7 +17,7 @@ _OTHER_REASONING = (
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
 )
 _WATCHED = frozenset({*ROOTS, *SKIPS, *_ASIDES, *WRAPPER_FIELDS, "private"})
-_FILLER = re.compile(r"(?:\s|\ufeff|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>)*+")
+_FILLER = re.compile(r"(?>(?:[\s\ufeff]++|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>)*)")
 _HALF_TAG = re.compile(r"<(\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
 #: Blocks that are read at most, whether or not they hold anything.
 _MAX_BLOCKS = 4_000

@@ -15,7 +15,7 @@ CDATA = "![cdata["
 
 # Quoted attribute values may hold ">"; the bounds keep a tag that never ends from costing more.
 _TAG = re.compile(
-    r"""<(/?)([A-Za-z_][\w:.-]{0,63}+)(\s(?:=\s*+"[^"<]{0,500}+"|[^<>]){0,500}+|/)?>"""
+    r"""<(/?)([A-Za-z_][\w:.-]{0,63}+)(\s(?>(?:=\s*+"[^"<]{0,500}+"|[^<>]){0,500})|/)?>"""
     r"|<(!--|!\[CDATA\[)|(-->|\]\]>)"
 )
 _ESCAPE = re.compile(r"&(?:(lt|gt|amp|quot|apos)|#(\d{1,7})|#[xX]([0-9a-fA-F]{1,6}));", re.ASCII)

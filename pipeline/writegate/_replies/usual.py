@@ -15,15 +15,15 @@ _VALUE = r"\s*+(?![\[{]|\.\.\.|…|&#)[^<]*+"
 
 
 def _text(name: str) -> str:
-    return rf"(?:<{name}>({_VALUE})</{name}>\s*+)?+"
+    return rf"(?:<{name}>({_VALUE})</{name}>\s*+)?"
 
 
 def _list(name: str, item: str) -> str:
-    return rf"(?:<{name}>((?:\s*+<{item}>{_VALUE}</{item}>)*+)\s*+</{name}>\s*+|<{name} ?/>\s*+)?+"
+    return rf"(?:<{name}>((?:\s*+<{item}>{_VALUE}</{item}>)*)\s*+</{name}>\s*+|<{name} ?/>\s*+)?"
 
 
-_START = re.compile(r"\s*+(?:```(?:xml)?+\s++)?+")
-_END = re.compile(r"(?:```\s*+)?+")
+_START = re.compile(r"\s*+(?:```(?:xml)?\s++)?")
+_END = re.compile(r"(?:```\s*+)?")
 _BLOCK = re.compile(
     r"<observation>\s*+"
     + _text("type")
