@@ -41,7 +41,7 @@ class Attest(Stage):
         claims = [(o, *self._claims(o)) for o in batch.observations]
         refs = {ref for _, cited, closing in claims for ref in (*cited, *(closing or ()))}
         repo = self._repo or (Path(ctx.cwd) if ctx.cwd else None)
-        answers = await _look_up(repo, sorted(refs)) if refs else {}
+        answers = await anyio.to_thread.run_sync(_look_up, repo, sorted(refs)) if refs else {}
         findings = ((o, _fault(cited, closing, answers)) for o, cited, closing in claims)
         return act(self._action, batch, "unverified_ref", findings)
 
@@ -62,7 +62,7 @@ def _fault(refs: list[Ref], closing: list[Ref] | None, answers: Answers) -> str 
     return None
 
 
-async def _look_up(repo: Path | None, refs: list[Ref]) -> Answers:
+def _look_up(repo: Path | None, refs: list[Ref]) -> Answers:
     """One git call, with no cache: the tag may have been made a moment ago."""
     # People write 1.2.0 for the tag v1.2.0.
     names = {
@@ -73,9 +73,9 @@ async def _look_up(repo: Path | None, refs: list[Ref]) -> Answers:
     try:
         if repo is None:
             raise FileNotFoundError("no repository is known")
-        replies = dict(zip(asked, await _cat_file(repo, asked), strict=True))
-        shallow = await anyio.to_thread.run_sync(_is_shallow, repo)
-    except (OSError, ValueError, subprocess.CalledProcessError) as error:
+        replies = dict(zip(asked, _cat_file(repo, asked), strict=True))
+        shallow = _is_shallow(repo)
+    except (OSError, ValueError, subprocess.SubprocessError) as error:
         log = structlog.get_logger("writegate")
         log.warning("writegate.cannot_check", stage="Attest", error=type(error).__name__)
         return {}
@@ -88,16 +88,18 @@ async def _look_up(repo: Path | None, refs: list[Ref]) -> Answers:
     return answers
 
 
-async def _cat_file(repo: Path, names: list[str]) -> list[list[str]]:
+def _cat_file(repo: Path, names: list[str]) -> list[list[str]]:
     # The names go in on standard input, where none can be an option. GIT_DIR, which is set
     # inside hooks, would override the repository.
     env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or "CONFIG" in k}
-    with anyio.fail_after(_GIT_TIMEOUT):
-        done = await anyio.run_process(
-            ["git", "-C", str(repo), "cat-file", "--batch-check=%(objectname) %(objecttype)"],
-            input="".join(f"{name}\n" for name in names).encode(),
-            env={**env, "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"},
-        )
+    done = subprocess.run(
+        ["git", "-C", str(repo), "cat-file", "--batch-check=%(objectname) %(objecttype)"],
+        input="".join(f"{name}\n" for name in names).encode(),
+        env={**env, "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"},
+        capture_output=True,
+        check=True,
+        timeout=_GIT_TIMEOUT,
+    )
     return [line.split(" ") for line in done.stdout.decode().splitlines()]
 
 

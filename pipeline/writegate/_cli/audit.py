@@ -48,14 +48,14 @@ async def audit(
         Audit(options.read_config(config) or RECOMMENDED).open() as result,
         aclosing(feed.chunks()) as chunks,
     ):
-        with tally("records") as progress:
+        with tally("records") as advance:
             async for chunk in chunks:
                 for item in chunk:
                     try:
                         await result.add(item)
                     except InputError as error:
                         feed.fault(located(item.place, error))
-                progress.add(len(chunk))
+                advance(len(chunk))
     if feed.faults and not any(result.counts.values()) and not result.findings:
         return 1  # "no findings" would be read as a clean memory
     if as_json:

@@ -1,6 +1,5 @@
 """Show outcomes: one JSON line each, or a table of all."""
 
-import sys
 from collections import Counter
 from typing import Any
 
@@ -47,7 +46,7 @@ class Totals:
 
     def show(self) -> None:
         if not self._batches:
-            print("no events", file=sys.stdout)
+            print("no events")
             return
         order = list(Status)
         batches = sorted(self._batches.items(), key=lambda row: (order.index(row[0][0]), -row[1]))

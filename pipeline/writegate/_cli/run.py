@@ -64,7 +64,7 @@ async def run(
     stages = options.read_config(config)
     feed, totals = Feed(files, project, session, target=target), Totals()
     async with open_store(target) as store, Pipeline(store, stages) as pipeline:
-        with tally("events", quiet=as_json and sys.stdout.isatty()) as progress:
+        with tally("events", quiet=as_json and sys.stdout.isatty()) as advance:
             async with aclosing(feed.chunks()) as chunks:
                 async for chunk in chunks:
                     for wave in _waves(chunk, feed, by_project=stages is not None):
@@ -72,10 +72,10 @@ async def run(
                             totals.add(outcome)
                             if as_json:
                                 print_json(outcome_json(outcome), flush=True)
-                        progress.add(len(wave))
+                        advance(len(wave))
     if not as_json:
         if stages is None:
-            print("no --config, so no stage checked these events\n")
+            print("no --config, so there are no stages\n")
         totals.show()
     return 1 if feed.faults else totals.exit_status
 

@@ -3,8 +3,9 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import attrs
 from rich import box
@@ -68,28 +69,18 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     return result
 
 
-class Tally:
-    """A running count on standard error, if that is a terminal."""
-
-    def __init__(self, progress: Progress, what: str) -> None:
-        self._progress, self._task = progress, progress.add_task(what, total=None)
-
-    def add(self, count: int) -> None:
-        self._progress.advance(self._task, count)
-
-
 @contextmanager
-def tally(what: str, *, quiet: bool = False) -> Iterator[Tally]:
-    columns = (SpinnerColumn(), TextColumn("{task.completed:,.0f} {task.description}"))
+def tally(what: str, *, quiet: bool = False) -> Iterator[Callable[[int], None]]:
+    """A function that adds to a running count on standard error, if that is a terminal."""
+    if quiet or not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    count = TextColumn("{task.completed:,.0f} {task.description}")
+    columns = (SpinnerColumn(), count, TimeElapsedColumn())
     with Progress(
-        *columns,
-        TimeElapsedColumn(),
-        console=console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=quiet or not sys.stderr.isatty(),
-    ) as progress:
-        yield Tally(progress, what)
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        yield partial(bar.advance, bar.add_task(what, total=None))
 
 
 def headline(record: Observation | Summary) -> str:

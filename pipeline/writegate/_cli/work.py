@@ -42,7 +42,7 @@ async def enqueue(
     feed = Feed(files, project, session, target=target)
     added = seen = 0
     async with open_store(target) as store, aclosing(feed.chunks()) as chunks:
-        with tally("events") as progress:
+        with tally("events") as advance:
             async for chunk in chunks:
                 messages = []
                 for item in chunk:
@@ -52,7 +52,7 @@ async def enqueue(
                         feed.fault(located(item.place, error))
                 added += await store.inbox.enqueue(*messages)
                 seen += len(messages)
-                progress.add(len(messages))
+                advance(len(messages))
     if as_json:
         print_json({"enqueued": added, "known": seen - added})
     else:
