@@ -14,15 +14,14 @@ from anyio.lowlevel import cancel_shielded_checkpoint, checkpoint_if_cancelled
 
 from writegate._chain import failure
 from writegate._config import ApplyTo, Config, check_apply_to
-from writegate._errors import ConfigError
 from writegate._files import MAX_REPLY_BYTES
 from writegate._log import Log
-from writegate._pipeline.chains import Chains, Lifespan
 from writegate._pipeline.entries import was_cut
 from writegate._pipeline.job import Job, Verdict
 from writegate._pipeline.judge import Judge
 from writegate._pipeline.lanes import Lanes, Ticket
 from writegate._pipeline.report import Reporter, outcome_of
+from writegate._pipeline.roster import Roster, build
 from writegate._pipeline.settlement import Settlement
 from writegate._pipeline.watchdog import Watchdog
 from writegate._protocols import Claim, Store
@@ -37,7 +36,7 @@ from writegate._records import (
     replaced,
 )
 from writegate._replies import MAX_OBSERVATIONS, parse_reply
-from writegate._stage import StageLike, name_of
+from writegate._stage import StageLike
 from writegate._stores.store import SqlStore
 from writegate._tasks import is_failure, service, task_group
 
@@ -103,10 +102,7 @@ class Pipeline:
         )
         self._lanes = Lanes(backlog, session_backlog)
         self._reporter = Reporter(self._log, stall_after)
-        self._configured = _build(config)
-        self._registered: list[tuple[StageLike, ApplyTo]] = []
-        self._lifespans: dict[int, Lifespan] = {}
-        self._chains = self._assemble(self._configured, self._registered)
+        self._roster = Roster(build(config), self._log)
         self._life = self._live()
         self._state = "new"
 
@@ -127,27 +123,17 @@ class Pipeline:
 
     def register(self, stage: StageLike, apply_to: ApplyTo | Scope = "both") -> None:
         """Add a stage after the configured ones, and after those registered before it."""
-        registered = [*self._registered, (stage, check_apply_to(apply_to))]
-        self._switch(self._assemble(self._configured, registered))
-        self._registered = registered
+        self._roster.replace([*self._roster.registered, (stage, check_apply_to(apply_to))])
 
     def unregister_all(self) -> None:
         """Remove the registered stages. The configured ones stay."""
-        self._registered = []
-        self._switch(self._assemble(self._configured, []))
+        self._roster.replace([])
 
     async def reload(self, config: Config | None) -> None:
         """Replace the configured stages. If that fails, the running chains stay in place."""
         self._check_open()
-        configured = await anyio.to_thread.run_sync(_build, config)
-        self._check_open()
-        trial = self._assemble(configured, [])
-        try:
-            await self._open(trial)
-            self._switch(self._assemble(configured, self._registered))
-            self._configured = configured
-        finally:
-            trial.leave()
+        configured = await anyio.to_thread.run_sync(build, config)
+        await self._roster.reconfigure(configured, self._judge.tasks, self._judge.history)
 
     async def process(
         self,
@@ -227,7 +213,7 @@ class Pipeline:
         claim_id = None if claim is None else str(claim.id)
         if claim_id != ctx.claim_id:
             ctx = replaced(ctx, claim_id=claim_id)
-        chain = self._chains.by_scope[ctx.scope]
+        chain = self._roster.current.by_scope[ctx.scope]
         job = Job(reply, ctx, claim, finish, source, perf_counter_ns(), chain)
         return job, self._lanes.enter((ctx.project, ctx.content_session_id))
 
@@ -239,7 +225,7 @@ class Pipeline:
                     raise job.interruption
                 if ticket.turn:
                     await ticket.turn.wait()
-                chains = self._chains
+                chains = self._roster.current
                 chains.users += 1
                 job.chain = chains.by_scope[job.ctx.scope]
                 verdict = await self._judge.verdict(job, chains.lifespans[job.ctx.scope])
@@ -273,7 +259,7 @@ class Pipeline:
                 limits = (self._max_observations, self._stage_timeout)
                 self._judge = Judge(self._parse, settlement, history, holders, *limits)
                 try:
-                    await self._open(self._chains)
+                    await self._roster.open(self._roster.current, holders, history)
                     async with self._serving():
                         yield
                 finally:
@@ -281,8 +267,7 @@ class Pipeline:
                     # Callers in other tasks were not cancelled with us, and still need all this.
                     with anyio.CancelScope(shield=True):
                         await self._lanes.drain()
-                    for lifespan in reversed(self._lifespans.values()):
-                        lifespan.close()
+                    self._roster.close()
         finally:
             self._reporter.close()
 
@@ -305,42 +290,9 @@ class Pipeline:
         self._state = "draining"
         await self._lanes.drain()
 
-    async def _open(self, chains: Chains) -> None:
-        for lifespan in chains.all_lifespans:
-            if self._state == "closed":  # a reload that the exit has overtaken
-                self._check_open()
-            try:
-                await lifespan.open(self._judge.tasks, self._judge.history)
-            except Exception as error:
-                name, kind = name_of(lifespan.stage), type(error).__name__
-                raise ConfigError(f"the stage {name} cannot start: {kind}: {error}") from error
-
-    def _assemble(
-        self,
-        configured: Mapping[Scope, list[StageLike]],
-        registered: list[tuple[StageLike, ApplyTo]],
-    ) -> Chains:
-        stages = {
-            scope: [*configured[scope], *(s for s, to in registered if to in ("both", scope))]
-            for scope in Scope
-        }
-        chains = Chains(stages, self._lifespans, self._log)
-        self._settlement.keeps_history |= bool(chains.all_lifespans)
-        return chains
-
-    def _switch(self, chains: Chains) -> None:
-        old, self._chains = self._chains, chains
-        old.leave()
-
     def _check_open(self) -> None:
         if self._state != "open":
             raise RuntimeError("the pipeline is not open; use it inside its `async with`")
-
-
-def _build(config: Config | None) -> dict[Scope, list[StageLike]]:
-    if not isinstance(config, Config | None):
-        raise TypeError("a config comes from load_config(path); add stages with register()")
-    return {scope: [*config.build(scope)] if config else [] for scope in Scope}
 
 
 def _check_positive(**values: float) -> None:

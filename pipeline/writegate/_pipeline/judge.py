@@ -80,6 +80,7 @@ class Judge:
         chain, watchdog = job.chain, self.settlement.watchdog
         # Also for a reply without a batch: a scrubber may need its resources for the ledger.
         for lifespan in lifespans:
+            self.settlement.keeps_history = True
             if not lifespan.is_open and (refusal := await self._open(lifespan)):
                 return reply if isinstance(reply, NoBatch) else chain._clean(refusal)
         if isinstance(reply, NoBatch):

@@ -45,7 +45,7 @@ class Settlement:
     max_attempts: int
     retry_delay: float
     timeout: float
-    #: History and unique keys for a host's own store, filled only once a stage wants them.
+    #: History and unique keys for a host's own store, filled only once a stage has a lifespan.
     recent: Recent = attrs.field(factory=Recent)
     keeps_history: bool = False
 
