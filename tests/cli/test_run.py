@@ -89,6 +89,7 @@ def test_dates(cli, date):
         ("7", "the event is a number, not an object"),
         ('{"id": 1, "id": 2}', 'the key "id" is repeated'),
         ("[" * 9999, "limit of 64"),
+        ("[" * 99, "limit of 64"),
         ('{"a":' * 70 + "1" + "}" * 70, "limit of 64"),
         ('{"project": "caf\udce9"}', "not UTF-8"),
         (" x" * 2**24 + "x", "limit of 32 MiB"),

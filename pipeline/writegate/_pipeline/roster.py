@@ -63,7 +63,7 @@ class Roster:
             lifespan.close()
 
     def _assemble(self, configured: Configured, registered: Registered) -> Chains:
-        stages = {
+        stages: dict[Scope, list[StageLike]] = {
             scope: [*configured[scope], *(s for s, to in registered if to in ("both", scope))]
             for scope in Scope
         }

@@ -13,6 +13,8 @@ MAX_DOCUMENT = 512 << 20
 
 _SPACE = re.compile(r"[\s\ufeff]*+")
 _SEPARATOR = re.compile(r"[\s\ufeff,]*+")
+# Newer Pythons parse far deeper before they give up, and then report something else.
+_OPENS_TOO_DEEP = re.compile(rf'(?:\s*+(?:\[|\{{\s*+"[^"]*+"\s*+:)){{{MAX_DEPTH + 1}}}')
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 Found = tuple[int, Any | InputError]
@@ -57,7 +59,7 @@ def _is_unfinished(line: str, decoder: json.JSONDecoder) -> bool:
     try:
         decoder.decode(line)
     except json.JSONDecodeError as error:
-        return error.pos >= len(line.rstrip())
+        return error.pos >= len(line.rstrip()) and not _OPENS_TOO_DEEP.match(line)
     except (ValueError, RecursionError):
         pass
     return False
@@ -104,7 +106,7 @@ def _skip(text: str, at: int) -> int:
 
 
 def _failure(error: Exception, text: str, start: int, number: int) -> Found:
-    if isinstance(error, RecursionError):
+    if isinstance(error, RecursionError) or _OPENS_TOO_DEEP.match(text, start):
         return number, InputError(TOO_DEEP)
     if not isinstance(error, json.JSONDecodeError):
         return number, InputError(f"is not valid: {error}")
