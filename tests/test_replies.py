@@ -159,6 +159,19 @@ def test_whole_reply_without_its_last_tag():
     assert (titles(found), found.repairs) == (["A"], ("salvaged",))
 
 
+def test_json_fields():
+    """Other spellings of a key are read, and a value that has no field is salvaged."""
+    given = {
+        "title": "A",
+        "filesRead": "x",
+        "facts": [{"fact": "f"}, 2],
+        "metadata": {"a": 1},
+        "why": "So",
+    }
+    fields = {"files_read": ["x"], "facts": ["f", "2"], "metadata": {"a": 1}, "narrative": "So"}
+    assert parse_reply(json.dumps(given)).observations == (Observation(title="A", **fields),)
+
+
 def test_summaries():
     """The last summary counts; prose in one is salvaged; JSON gives the same record."""
     first = "<summary><request>a</request></summary>"

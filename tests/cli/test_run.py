@@ -143,7 +143,7 @@ def test_structured_events_are_not_repaired(cli):
 
 def test_raw_reply(cli):
     """A text file is one reply, given a project and a session."""
-    Path("reply.txt").write_text(f"Here:\r\n{reply('a')}", encoding="utf-8-sig")
+    Path("reply.txt").write_text(f'The "project":\r\n{reply("a")}', encoding="utf-8-sig")
     assert "give --project and --session" in cli("run", "reply.txt").complaints[0]
     runs = [cli("run", "reply.txt", "--project", "p", "--session", "s", "--json") for _ in "12"]
     assert [run.rows[0]["status"] for run in runs] == ["stored", "repeated"]

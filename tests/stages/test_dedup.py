@@ -156,6 +156,36 @@ async def test_uncommitted_is_unseen(memory, own_store):
     assert await stored_titles(memory) == ([] if own_store else ["a b"])
 
 
+async def test_many_sessions_share_one_reading(memory):
+    """Sessions that arrive together all see what was committed before them."""
+    await memory.save(Batch([EARLIER]), CTX)
+    async with Pipeline(memory) as pipeline:
+        pipeline.register(Dedup(near="drop"))
+        outcomes = pipeline.subscribe()
+        for number in range(20):
+            await pipeline.submit(Batch([edited("each", "every")]), context(str(number)))
+    async with outcomes:
+        assert [outcome.reason async for outcome in outcomes] == ["near_duplicate"] * 20
+
+
+async def test_hosts_store_forgets_the_oldest():
+    """With a host's own store, history is bounded, and keys outlast it."""
+    seen = []
+
+    class Probe(Dedup):
+        async def __call__(self, found, ctx):
+            seen.append(len(await self._history.recent("first")))
+            return await super().__call__(found, ctx)
+
+    async with Pipeline(MemoryStore()) as pipeline:
+        pipeline.register(Probe(near="off", window=1))
+        await pipeline.process(batch("a"), context(project="first"))
+        for thousand in range(10):
+            await pipeline.process(batch(*(f"{thousand}x{n}" for n in range(1000))), CTX)
+        outcome = await pipeline.process(batch("a"), context(project="first"))
+    assert (seen[1], seen[-1], outcome.reason) == (1, 0, "duplicate")
+
+
 async def test_memory_is_bounded():
     """Near repeats are sought only among the newest rows."""
     filler = batch(*(f"note {n}" for n in range(10))).observations

@@ -64,6 +64,7 @@ def test_tokens(token, around):
         ("(api key: {})", VALUE),
         ("DB_PASSWORD_PROD={}", "letmein"),
         ("&quot;password&quot;: &quot;{}&quot;", "letmein"),
+        ("Rotated the token to {} today", VALUE),
         ("API_KEY_2={}", VALUE),
         ('os.environ["API_KEY"] = "{}"', VALUE),
         ('password: str = "{}"', "%k9(mQ2vLp7w"),

@@ -1,6 +1,7 @@
 """Read events from what users have: event files, raw replies and claude-mem's memory."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,7 +16,8 @@ from writegate._sources import claude_mem
 from writegate._sources.events import Event, read_event
 from writegate._sources.json_values import json_values
 
-SQLITE_MAGIC = b"SQLite format 3\0"
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_EVENT_LINE = re.compile(rb'^[\s\[]{0,9}\{[^\n]*\n?[^\n]*"project"', re.MULTILINE)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
@@ -53,7 +55,7 @@ def _read(
     stream: io.BufferedReader, label: str, defaults: dict[str, str | None]
 ) -> Iterator[Item | InputError]:
     head = stream.peek(4096)
-    if head.startswith(SQLITE_MAGIC):
+    if head.startswith(_SQLITE_MAGIC):
         if label == "<stdin>":
             raise InputError("is a database; name its file")
         stream.close()  # closing it later would drop this process's SQLite locks on the file
@@ -61,9 +63,10 @@ def _read(
         return
     if head.startswith((b"\x1f\x8b", b"PK\3\4")):
         raise InputError("is compressed; unpack it first")
-    first = head.translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()[:1]
+    head = head.translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()
+    first = head[:1]
     is_json = label.lower().endswith(_JSON_SUFFIXES)
-    if not is_json and all(defaults.values()) and first != b"{" and b'"project"' not in head:
+    if not is_json and all(defaults.values()) and first != b"{" and not _EVENT_LINE.search(head):
         # One character over the limit is enough for the gate to refuse it.
         reply = decode(stream).read(MAX_REPLY_BYTES + 1)
         yield _item(label, {**defaults, "reply": reply})
