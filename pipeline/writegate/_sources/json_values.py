@@ -31,7 +31,8 @@ def json_values(file: TextIO) -> Iterator[Found]:
             another = after and (not isinstance(after[1], str) or after[1].startswith("{"))
             if after and isinstance(after[1], str) and (line.lstrip()[0] == "[" or not another):
                 gap = "\n" * (after[0] - number - 1)
-                yield from _document(line + gap + after[1] + file.read(MAX_DOCUMENT), number, file)
+                text = line + gap + after[1] + file.read(MAX_DOCUMENT)
+                yield from _values(_too_long() if file.read(1) else text, number, decoder)
                 return
             yield from _values(line, number, decoder)
             if after is None:
@@ -65,13 +66,9 @@ def _is_unfinished(line: str, decoder: json.JSONDecoder) -> bool:
     return False
 
 
-def _document(text: str, number: int, rest: TextIO) -> Iterator[Found]:
-    if rest.read(1):
-        limit = f"{MAX_DOCUMENT >> 20} MiB"
-        yield number, InputError(f"starts a document over the limit of {limit}; use JSON Lines")
-        return
-    decoder = json.JSONDecoder(object_pairs_hook=unique_keys, parse_constant=lambda _: None)
-    yield from _values(text, number, decoder)
+def _too_long() -> InputError:
+    limit = f"{MAX_DOCUMENT >> 20} MiB"
+    return InputError(f"starts a document over the limit of {limit}; use JSON Lines")
 
 
 def _values(text: str | InputError, number: int, decoder: json.JSONDecoder) -> Iterator[Found]:

@@ -43,7 +43,7 @@ async def open_store(
         writer = await _start(stack, db)
         await writer.run(lambda db: db.open())
         if ages:
-            await writer.run(partial(_prune, ages))
+            await writer.transact(partial(_prune, ages))
         stack.push_async_callback(_erase, writer)
         second = await anyio.to_thread.run_sync(db.for_reading)
         reader = await _start(stack, second) if second else writer
@@ -96,7 +96,7 @@ async def _keep_house(writer: Runner, ages: dict[str, float]) -> None:
         if ages and anyio.current_time() - pruned > _PRUNE_EVERY:
             pruned = anyio.current_time()
             with suppress(StoreError):  # the next round will do it
-                await writer.run(partial(_prune, ages))
+                await writer.transact(partial(_prune, ages))
 
 
 async def _erase(writer: Runner) -> None:
@@ -106,7 +106,6 @@ async def _erase(writer: Runner) -> None:
 
 
 def _prune(ages: dict[str, float], db: Database) -> None:
-    with db.transaction():
-        for query, age in ages.items():
-            db.run(query, before=time.time() - age)
+    for query, age in ages.items():
+        db.run(query, before=time.time() - age)
     db.has_residue = True

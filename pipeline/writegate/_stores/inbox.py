@@ -51,14 +51,9 @@ class InboxClaim:
         """Give the messages back. The session's later ones wait behind them."""
         refund = not self._counts
         params = {"lane": self._hold.lane, "lease": self._hold.lease, "delay": delay}
-        regroup = refund and len(self.messages) > 1
-
-        def release(db: Database) -> None:
-            with db.transaction():
-                db.run("release", **params, refund=int(refund), regroup=regroup)
-
+        params |= {"refund": int(refund), "regroup": refund and len(self.messages) > 1}
         self._owed = delay
-        await self._writer.run(release)
+        await self._writer.transact(lambda db: db.run("release", **params))
         self._owed = None
 
     def _charge(self, reason: str) -> bool:
@@ -94,12 +89,7 @@ class Inbox:
         An id that is queued or was settled in the same project and session is passed over.
         """
         encoded = encode(messages)
-
-        def enqueue(db: Database) -> int:
-            with db.transaction():
-                return add(db, encoded)
-
-        return await self._writer.run(enqueue) if messages else 0
+        return await self._writer.transact(lambda db: add(db, encoded)) if messages else 0
 
     async def claim(self, *, size: int = 1, lease: float = 60) -> InboxClaim | None:
         """Lease up to `size` messages of the session that has waited longest, if one is ready."""
@@ -116,17 +106,16 @@ class Inbox:
         self, sessions: int, size: int, seconds: float, max_attempts: float, *, idle: bool
     ) -> list[InboxClaim]:
         def claim(db: Database) -> list[InboxClaim]:
-            with db.transaction():
-                lanes = [_LaneRow(*row) for row in db.run("ready_lanes", limit=sessions)]
-                # A message that may be killing the process has its last attempt alone in it,
-                # so that it takes no innocent one along to the ledger.
-                if lanes and lanes[0].is_suspect(max_attempts):
-                    lanes = lanes[:1] if idle else []
-                else:
-                    lanes = list(takewhile(lambda lane: not lane.is_suspect(max_attempts), lanes))
-                return self._lease(db, lanes, size, seconds) if lanes else []
+            lanes = [_LaneRow(*row) for row in db.run("ready_lanes", limit=sessions)]
+            # A message that may be killing the process has its last attempt alone in it,
+            # so that it takes no innocent one along to the ledger.
+            if lanes and lanes[0].is_suspect(max_attempts):
+                lanes = lanes[:1] if idle else []
+            else:
+                lanes = list(takewhile(lambda lane: not lane.is_suspect(max_attempts), lanes))
+            return self._lease(db, lanes, size, seconds) if lanes else []
 
-        return await self._writer.run(claim)
+        return await self._writer.transact(claim)
 
     def _lease(
         self, db: Database, lanes: list[_LaneRow], size: int, seconds: float
@@ -151,12 +140,9 @@ class Inbox:
     async def _renew(self, claims: Collection[InboxClaim], seconds: float) -> None:
         lanes = [claim._hold.lane for claim in claims]
         leases = list({claim._hold.lease for claim in claims})
-
-        def renew(db: Database) -> None:
-            with db.transaction():
-                db.run("renew", lanes=lanes, leases=leases, seconds=seconds)
-
-        await self._writer.run(renew)
+        await self._writer.transact(
+            lambda db: db.run("renew", lanes=lanes, leases=leases, seconds=seconds)
+        )
 
     async def _ready_in(self) -> float | None:
         """Seconds until a session can be claimed; None if the inbox is empty."""

@@ -7,7 +7,7 @@ from functools import partial
 
 import attrs
 
-from writegate._plain import aware
+from writegate._plain import aware, storable
 from writegate._records import Batch, Context, Dropped, LedgerEntry, Message
 from writegate._stores import inbox, rows
 from writegate._stores.database import Database, Row
@@ -75,11 +75,10 @@ class Ledger:
         ids = list(entry_ids)
 
         def prune(db: Database) -> int:
-            with db.transaction():
-                db.has_residue = True
-                return len(db.run("ledger_delete", ids=ids))
+            db.has_residue = True
+            return len(db.run("ledger_delete", ids=ids))
 
-        return await self._writer.run(prune)
+        return await self._writer.transact(prune)
 
     async def requeue(self, entry: LedgerEntry) -> int:
         """Move an entry's source messages into the inbox, and return how many were added.
@@ -97,8 +96,7 @@ class Ledger:
         encoded = inbox.encode(Message(f"{old}/again", ctx, body) for old, body in pairs)
 
         def requeue(db: Database) -> int:
-            with db.transaction():
-                db.lock([rows.batch_row(ctx)[0]])
-                return inbox.add(db, encoded) if db.run("ledger_delete", ids=[entry.id]) else 0
+            db.lock([storable(ctx.project)])
+            return inbox.add(db, encoded) if db.run("ledger_delete", ids=[entry.id]) else 0
 
-        return await self._writer.run(requeue)
+        return await self._writer.transact(requeue)

@@ -43,6 +43,15 @@ class Runner:
     async def run(self, work: Callable[[Database], T]) -> T:
         return await self._add(Pending(work)).result()
 
+    async def transact(self, work: Callable[[Database], T]) -> T:
+        """Run work that writes, in a transaction of its own."""
+
+        def in_transaction(db: Database) -> T:
+            with db.transaction():
+                return work(db)
+
+        return await self.run(in_transaction)
+
     def commit(self, write: Write) -> Pending[Result]:
         return self._add(Pending(write))
 
