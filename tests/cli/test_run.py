@@ -141,6 +141,13 @@ def test_structured_events_are_not_repaired(cli):
     assert exported(cli)[0]["observations"] == [{**given, "metadata": {"rank": 1}}]
 
 
+def test_array_is_no_raw_reply(cli):
+    """Events stay events when --project and --session are given, wherever their keys stand."""
+    Path("in").write_text(json.dumps([A, B], indent=2, sort_keys=True))
+    rows = cli("run", "in", "--project", "p", "--session", "s", "--json").rows
+    assert [(row["id"], row["status"]) for row in rows] == [("1", "stored"), ("2", "stored")]
+
+
 def test_raw_reply(cli):
     """A text file is one reply, given a project and a session."""
     Path("reply.txt").write_text(f'The "project":\r\n{reply("a")}', encoding="utf-8-sig")

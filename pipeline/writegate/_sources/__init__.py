@@ -66,7 +66,9 @@ def _read(
     head = head.translate(None, b"\0\xef\xbb\xbf\xfe\xff").lstrip()
     first = head[:1]
     is_json = label.lower().endswith(_JSON_SUFFIXES)
-    if not is_json and all(defaults.values()) and first != b"{" and not _EVENT_LINE.search(head):
+    is_array = first == b"[" and b'"project"' in head
+    has_events = is_json or first == b"{" or is_array or _EVENT_LINE.search(head)
+    if all(defaults.values()) and not has_events:
         # One character over the limit is enough for the gate to refuse it.
         reply = decode(stream).read(MAX_REPLY_BYTES + 1)
         yield _item(label, {**defaults, "reply": reply})
