@@ -209,6 +209,18 @@ async def test_host_store(memory):
         Worker(Pipeline(host))
 
 
+async def test_settled_group_does_not_reach_a_hosts_store(memory):
+    """A group that another worker has settled is known as a repeat before it is saved."""
+    await memory.inbox.enqueue(*messages("s1", "a", "b"))
+    stale = await memory.inbox.claim(size=2, lease=0.001)
+    while not (fresh := await memory.inbox.claim()):
+        pass
+    await fresh.confirm()
+    async with Pipeline(host := MemoryStore(), ledger=memory) as pipeline:
+        outcome = await pipeline.process(batch("stale"), CTX, claim=stale)
+    assert (outcome.status, host.saved) == ("repeated", [])
+
+
 async def test_odd_context(store):
     """Whatever the inbox took, it can hand out again."""
     await store.inbox.enqueue(*messages("s1", "a", session_db_id="not a number"))

@@ -53,7 +53,8 @@ class Settlement:
         """A look ahead, to spare stages and stores a repeat. The commit has the last word."""
         if self.ledger is None or job.claim is None:
             return False
-        keys = [rows.claim_key(job.ctx, job.claim.id)]
+        own = self._own(job.claim)
+        keys = list(own._hold.keys) if own else [rows.claim_key(job.ctx, job.claim.id)]
         with anyio.fail_after(self.timeout):
             return bool(await self.ledger._reader.run(lambda db: commit.settled(db, keys)))
 
@@ -144,9 +145,7 @@ class Settlement:
 
     async def _commit(self, job: Job, verdict: Verdict, scope: anyio.CancelScope) -> Verdict:
         assert self.ledger
-        claim = job.claim
-        own = claim if isinstance(claim, InboxClaim) else None
-        own = own if own and own._writer is self.ledger._writer else None
+        own = self._own(job.claim)
         with_rows = self.store is self.ledger
         if with_rows:
             verdict = _without(job, verdict, {})
@@ -170,6 +169,12 @@ class Settlement:
             return Verdict(Status.REPEATED)
         verdict.ids = result.ids
         return verdict
+
+    def _own(self, claim: Claim | None) -> InboxClaim | None:
+        """The claim, if it is on the ledger's own inbox. Its messages are settled one by one."""
+        if isinstance(claim, InboxClaim) and self.ledger and claim._writer is self.ledger._writer:
+            return claim
+        return None
 
     def store_failure(self, job: Job, error: BaseException) -> Verdict:
         outage = isinstance(error, StoreUnavailable | OSError)
