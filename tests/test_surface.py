@@ -13,8 +13,8 @@ import click
 from tests.conftest import need
 from tests.samples import ROOT
 from writegate._cli import writegate as command_line
-from writegate._stores.inbox import Inbox, InboxClaim
-from writegate._stores.ledger import Ledger
+from writegate._sql.inbox import Inbox, InboxClaim
+from writegate._sql.ledger import Ledger
 
 MODULES = [
     *("writegate", "writegate.testing", "writegate_stages", "writegate_stages.semantic"),

@@ -230,7 +230,7 @@ async def test_odd_context(store):
 
 async def test_outage_that_also_fails_the_release(tmp_path, monkeypatch, log):
     """A locked store uses up no attempt, though the lease runs out meanwhile."""
-    monkeypatch.setattr("writegate._stores.sqlite._BUSY_MS", 20)
+    monkeypatch.setattr("writegate._sql.sqlite._BUSY_MS", 20)
     lock = sqlite3.connect(tmp_path / "m.db", isolation_level=None)
 
     async def observer(claimed):

@@ -23,9 +23,9 @@ from writegate._records import (
     Summary,
 )
 from writegate._replies import parse_reply
+from writegate._sql.opening import open_store
+from writegate._sql.store import SqlStore
 from writegate._stage import Stage
-from writegate._stores import open_store
-from writegate._stores.store import SqlStore
 from writegate._worker import Worker
 
 __all__ = [

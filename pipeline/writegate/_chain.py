@@ -10,12 +10,12 @@ from typing import Self, TypeVar, cast
 
 import attrs
 
+from writegate._concurrency import is_failure
 from writegate._protocols import History
 from writegate._recent import Recent
 from writegate._records import Batch, Context, Dropped, Observation, Reject
-from writegate._scrub import scrubbed
+from writegate._scrubbing import scrubbed
 from writegate._stage import Stage, StageLike, check_methods, name_of, overrides
-from writegate._tasks import is_failure
 
 T = TypeVar("T")
 

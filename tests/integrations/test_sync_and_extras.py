@@ -39,7 +39,7 @@ async def test_from_a_running_loop():
         ("nats", "import writegate.integrations.nats", "nats"),
         ("onnxruntime", "import writegate_stages.semantic", "semantic"),
         ("numpy", "import writegate_stages as s; s.Dedup(embedder=len)", "semantic"),
-        ("psycopg", "import writegate._stores.postgres", "postgres"),
+        ("psycopg", "import writegate._sql.postgres", "postgres"),
     ],
 )
 def test_missing_extra(package, code, extra):

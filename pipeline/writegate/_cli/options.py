@@ -13,7 +13,7 @@ import click
 import structlog
 from structlog.typing import EventDict, Processor
 
-from writegate._cli.terminal import printable
+from writegate._cli.output import printable
 from writegate._config import Config, load_config
 
 P = ParamSpec("P")

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from writegate._cli.terminal import console, table
+from writegate._cli.output import console, table
 from writegate._plain import to_plain
 from writegate._records import Outcome, Status
 

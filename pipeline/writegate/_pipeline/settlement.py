@@ -10,19 +10,19 @@ import anyio
 import attrs
 
 from writegate._chain import failure, nothing_left
+from writegate._concurrency import is_failure
 from writegate._errors import StoreUnavailable
 from writegate._log import Log, error_fields
-from writegate._pipeline.entries import entries_for
 from writegate._pipeline.job import Job, Verdict
-from writegate._pipeline.watchdog import Watchdog
+from writegate._pipeline.ledger_entries import entries_for
+from writegate._pipeline.timeouts import Watchdog
 from writegate._protocols import Claim, Store
 from writegate._recent import Recent, keys_of, without_conflicts
 from writegate._records import BLAMELESS, OUTAGES, Status
-from writegate._stores import commit, rows
-from writegate._stores.commit import Write
-from writegate._stores.inbox import InboxClaim
-from writegate._stores.store import SqlStore
-from writegate._tasks import is_failure
+from writegate._sql import commit, encoding
+from writegate._sql.commit import Write
+from writegate._sql.inbox import InboxClaim
+from writegate._sql.store import SqlStore
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ class Settlement:
         if self.ledger is None or job.claim is None:
             return False
         own = self._own(job.claim)
-        keys = list(own._hold.keys) if own else [rows.claim_key(job.ctx, job.claim.id)]
+        keys = list(own._hold.keys) if own else [encoding.claim_key(job.ctx, job.claim.id)]
         with anyio.fail_after(self.timeout):
             return bool(await self.ledger._reader.run(lambda db: commit.settled(db, keys)))
 

@@ -8,6 +8,7 @@ from writegate._records.batch import (
     Reject,
     Summary,
     digest,
+    headline,
     replaced,
 )
 from writegate._records.context import Context, Evidence, Scope
@@ -33,5 +34,6 @@ __all__ = [
     "Stored",
     "Summary",
     "digest",
+    "headline",
     "replaced",
 ]

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from writegate._scrub import VERBATIM, scrubbed
+from writegate._scrubbing import VERBATIM, scrubbed
 
 T = TypeVar("T")
 
@@ -79,6 +79,13 @@ class Summary:
     completed: str | None = None
     next_steps: str | None = None
     notes: str | None = None
+
+
+def headline(record: Observation | Summary) -> str:
+    """The first thing that a record says."""
+    if isinstance(record, Summary):
+        return next(filter(None, attrs.astuple(record)), "")
+    return next(filter(None, (record.title, record.subtitle, *record.facts, record.narrative)), "")
 
 
 @attrs.frozen

@@ -6,7 +6,7 @@ from enum import StrEnum
 import attrs
 
 from writegate._records.batch import texts
-from writegate._scrub import VERBATIM
+from writegate._scrubbing import VERBATIM
 
 
 class Scope(StrEnum):

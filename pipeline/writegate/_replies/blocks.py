@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from writegate._replies.reading import (
+from writegate._replies.collector import (
     LIST_FIELDS,
     SUMMARY_FIELDS,
     TEXT_FIELDS,

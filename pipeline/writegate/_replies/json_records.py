@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from writegate._files import too_deep
-from writegate._replies.reading import (
+from writegate._replies.collector import (
     LIST_FIELDS,
     SUMMARY_FIELDS,
     TEXT_FIELDS,

@@ -1,0 +1,1 @@
+"""What a chain would say of an existing memory."""

@@ -1,0 +1,81 @@
+"""Write to a terminal or a pipe. Users' text stays text: no escapes, no markup."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from writegate._plain import storable
+from writegate._scrubbing import scrubbed
+
+# Control characters, line separators and the marks that reverse the direction of text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_STYLES = {
+    "stored": "green",
+    "rejected": "yellow",
+    "dropped": "yellow",
+    "unparsed": "magenta",
+    "deferred": "cyan",
+    "errored": "red",
+    "abandoned": "red",
+}
+
+
+def printable(value: object, limit: int | None = None) -> str:
+    text = "" if value is None else str(value)
+    if limit and len(text) > limit:
+        text = text[: limit - 1] + "…"
+    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text.encode(encoding := sys.stdout.encoding, "backslashreplace").decode(encoding)
+
+
+def console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else 200
+    return Console(file=stream, markup=False, highlight=False, emoji=False, width=width)
+
+
+def complain(message: str) -> None:
+    print(f"writegate: {printable(message)}", file=sys.stderr)
+
+
+def print_json(data: object, *, flush: bool = False) -> None:
+    line = json.dumps(data)
+    if "\\ud" in line or "\\u0000" in line:  # as a store holds it, and as jq can read it
+        line = json.dumps(scrubbed(data, storable))
+    print(line, flush=flush)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """Columns whose name starts with ">" are aligned right."""
+    result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in columns:
+        right = name.startswith(">")
+        header = Text(printable(name.lstrip(">")))
+        result.add_column(header, justify="right" if right else "left", overflow="fold")
+    for row in rows:
+        cells = (printable(cell, 300) for cell in row)
+        result.add_row(*(Text(cell, style=_STYLES.get(cell, "")) for cell in cells))
+    return result
+
+
+@contextmanager
+def tally(what: str, *, quiet: bool = False) -> Iterator[Callable[[int], None]]:
+    """A function that adds to a running count on standard error, if that is a terminal."""
+    if quiet or not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    count = TextColumn("{task.completed:,.0f} {task.description}")
+    columns = (SpinnerColumn(), count, TimeElapsedColumn())
+    with Progress(
+        *columns, console=console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        yield partial(bar.advance, bar.add_task(what, total=None))

@@ -1,0 +1,119 @@
+"""Read a list of stages from a file, and build it for one scope."""
+
+import copy
+import pkgutil
+import re
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeVar, overload
+
+import attrs
+import cattrs
+
+from writegate._config.formats import read, show
+from writegate._errors import ConfigError
+from writegate._records import Scope
+from writegate._stage import Stage, check_methods
+
+T = TypeVar("T")
+ApplyTo = Literal["both", "lead", "subagent"]
+
+_TARGET = re.compile(r"(?!\d)\w+(\.\w+)*:(?!\d)\w+(\.\w+)*")
+
+
+@attrs.frozen
+class Entry:
+    target: str
+    kwargs: Mapping[str, Any] = attrs.field(factory=dict)
+    apply_to: ApplyTo = "both"
+
+
+@attrs.frozen
+class Config:
+    """A validated list of stages, none of them imported yet. Get one from `load_config`."""
+
+    _entries: tuple[Entry, ...]
+    _where: str
+
+    @overload
+    def build(self, scope: Scope | str) -> list[Stage]: ...
+    @overload
+    def build(self, scope: Scope | str, base: type[T]) -> list[T]: ...
+    def build(self, scope: Scope | str, base: type[Any] = Stage) -> list[Any]:
+        """Import and construct the entries that apply to `scope`, afresh and in order."""
+        if scope not in ("lead", "subagent"):
+            raise ConfigError(f'the scope is {show(scope)}; build "lead" or "subagent"')
+        return [
+            _construct(entry, base, f"{self._where}[{at}] ({entry.target})")
+            for at, entry in enumerate(self._entries)
+            if entry.apply_to in ("both", scope)
+        ]
+
+
+def load_config(path: str | PathLike[str], key: str = "stages") -> Config:
+    """Read the list under `key`, which may be dotted, from a YAML, JSON or TOML file."""
+    items = read(Path(path))
+    for part in key.split("."):
+        if not isinstance(items, Mapping) or part not in items:
+            raise ConfigError(f"{path}: there is no {show(key)}; list the stages under that key")
+        items = items[part]
+    if not isinstance(items, list):
+        raise ConfigError(f"{path}: {key} is {show(items)}; use a list, or [] for no stages")
+    converter = cattrs.Converter()
+    converter.register_structure_hook(Entry, _entry)
+    entries = []
+    for at, item in enumerate(items):
+        try:
+            entries.append(converter.structure(item, Entry))
+        except ValueError as error:
+            raise ConfigError(f"{path}: {key}[{at}]{error}") from None
+    return Config(tuple(entries), f"{path}: {key}")
+
+
+def check_apply_to(value: object) -> ApplyTo:
+    for word in ("both", "lead", "subagent"):
+        if value == word:
+            return word
+    raise ValueError(f'apply_to is {show(value)}; use "both", "lead" or "subagent"')
+
+
+def _entry(item: object, _: type) -> Entry:
+    """Each message continues the entry's place, as in `stages[2]` + `.apply_to is ...`."""
+    fields = {"class": item} if isinstance(item, str) else item
+    if not isinstance(fields, Mapping):
+        raise ValueError(f' is {show(item)}; use "module:Class" or a mapping with "class"')
+    for name in fields:
+        if name not in ("class", "kwargs", "apply_to"):
+            raise ValueError(
+                f' has the unknown field {show(name)}; use "class", "kwargs" and "apply_to"'
+            )
+    target = fields.get("class")
+    if not isinstance(target, str) or not _TARGET.fullmatch(target.strip()):
+        found = show(target) if "class" in fields else "missing"
+        raise ValueError(f'.class is {found}; use "module:Class"')
+    kwargs = {} if fields.get("kwargs") is None else fields["kwargs"]
+    if not isinstance(kwargs, Mapping) or not all(isinstance(name, str) for name in kwargs):
+        raise ValueError(f".kwargs is {show(kwargs)}; use a mapping of argument names to values")
+    try:
+        return Entry(
+            target.strip(), copy.deepcopy(kwargs), check_apply_to(fields.get("apply_to", "both"))
+        )
+    except ValueError as error:
+        raise ValueError(f".{error}") from None
+
+
+def _construct(entry: Entry, base: type[T], where: str) -> T:
+    try:
+        kind = pkgutil.resolve_name(entry.target)
+    except Exception as error:
+        raise ConfigError(f"{where} cannot be imported: {type(error).__name__}: {error}") from error
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        cause = TypeError(f"{entry.target} is not a subclass of {base.__name__}")
+        raise ConfigError(f"{where} is not a subclass of {base.__name__}") from cause
+    try:
+        if issubclass(kind, Stage):
+            check_methods(kind)
+        return kind(**copy.deepcopy(entry.kwargs))
+    except Exception as error:
+        raise ConfigError(f"{where} cannot be built: {type(error).__name__}: {error}") from error

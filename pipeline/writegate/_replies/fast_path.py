@@ -1,0 +1,74 @@
+"""The fast path: a reply in exactly the prompt's layout, with no markup in its text.
+
+A property test holds it equal to `general_path.read`, which takes every other reply.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from writegate._replies.collector import Reading
+from writegate._replies.tags import unescape
+
+# A value that begins like one of the template's placeholders needs a closer look.
+_VALUE = r"\s*+(?![\[{]|\.\.\.|…|&#)[^<]*+"
+
+
+def _text(name: str) -> str:
+    return rf"(?:<{name}>({_VALUE})</{name}>\s*+)?"
+
+
+def _list(name: str, item: str) -> str:
+    return rf"(?:<{name}>((?:\s*+<{item}>{_VALUE}</{item}>)*)\s*+</{name}>\s*+|<{name} ?/>\s*+)?"
+
+
+_START = re.compile(r"\s*+(?:```(?:xml)?\s++)?")
+_END = re.compile(r"(?:```\s*+)?")
+_BLOCK = re.compile(
+    r"<observation>\s*+"
+    + _text("type")
+    + _text("title")
+    + _text("subtitle")
+    + _list("facts", "fact")
+    + _text("narrative")
+    + _list("concepts", "concept")
+    + _list("files_read", "file")
+    + _list("files_modified", "file")
+    + r"</observation>\s*+"
+)
+
+
+def read(text: str, reading: Reading) -> bool:
+    """Read the reply and return True, or leave `reading` untouched and return False."""
+    start = _START.match(text)
+    at = start.end() if start else 0
+    blocks = []
+    while block := _BLOCK.match(text, at):
+        blocks.append(block)
+        at = block.end()
+    if not blocks or not _END.fullmatch(text, at):
+        return False
+    for block in blocks:
+        source = block[0]
+        clean = _unescaped if "&" in source else str.strip
+        kind, title, subtitle, facts, narrative, concepts, read, modified = block.groups("")
+        fields: dict[str, Any] = {
+            "type": clean(kind) or None,
+            "title": clean(title) or None,
+            "subtitle": clean(subtitle) or None,
+            "facts": _items(facts, "<fact>", "</fact>", clean),
+            "narrative": clean(narrative) or None,
+            "concepts": _items(concepts, "<concept>", "</concept>", clean),
+            "files_read": _items(read, "<file>", "</file>", clean),
+            "files_modified": _items(modified, "<file>", "</file>", clean),
+        }
+        reading.observation(fields, source, [], may_echo=False)
+    return True
+
+
+def _items(text: str, opening: str, closing: str, clean: Callable[[str], str]) -> tuple[str, ...]:
+    return (*filter(None, map(clean, text.replace(closing, "").split(opening))),)
+
+
+def _unescaped(text: str, /) -> str:
+    return unescape(text).strip()

@@ -1,0 +1,1 @@
+"""The built-in stores: memory, ledger and inbox on SQLite or PostgreSQL."""

@@ -1,0 +1,102 @@
+"""Read, prune and requeue what was not stored."""
+
+import sys
+from collections.abc import AsyncIterator, Iterable
+from datetime import UTC, datetime
+from functools import partial
+
+import attrs
+
+from writegate._plain import aware, storable
+from writegate._records import Batch, Context, Dropped, LedgerEntry, Message
+from writegate._sql import encoding, inbox
+from writegate._sql.database import Database, Row
+from writegate._sql.thread import Runner
+
+_PAGE = 200
+
+
+def dropped_entry(dropped: Dropped, ctx: Context) -> LedgerEntry:
+    return LedgerEntry(
+        recorded_at=datetime.now(UTC),
+        context=ctx,
+        status="dropped",
+        stage=dropped.stage,
+        reason=dropped.reason,
+        detail=dropped.detail,
+        batch=Batch([dropped.observation]),
+    )
+
+
+def can_requeue(entry: LedgerEntry) -> bool:
+    return entry.source is not None and entry.status != "dropped"
+
+
+class Ledger:
+    """The ledger of a built-in store: `store.ledger`. `Pipeline.replay` gates an entry again."""
+
+    def __init__(self, writer: Runner, reader: Runner) -> None:
+        self._writer, self._reader = writer, reader
+
+    async def entries(
+        self,
+        *,
+        status: str | None = None,
+        stage: str | None = None,
+        project: str | None = None,
+        since: datetime | None = None,
+        before: datetime | None = None,
+    ) -> AsyncIterator[LedgerEntry]:
+        """The entries that match, oldest first. Those added meanwhile are left out."""
+        [(last,)] = await self._reader.run(lambda db: db.run("ledger_last"))
+        filters = {
+            "status": status and encoding.text(str(status)),
+            "stage": encoding.text(stage),
+            "project": encoding.text(project),
+            "since": aware(since).timestamp() if since else -sys.float_info.max,
+            "before": aware(before).timestamp() if before else sys.float_info.max,
+        }
+
+        def page(after: int, db: Database) -> list[Row]:
+            return db.run("ledger_page", after=after, last=last, limit=_PAGE, **filters)
+
+        after = 0
+        while found := await self._reader.run(partial(page, after)):
+            after = found[-1][0]
+            for row in found:
+                yield encoding.ledger_entry(row)
+
+    async def get(self, entry_id: int) -> LedgerEntry | None:
+        found = await self._reader.run(lambda db: db.run("ledger_entries", ids=[entry_id]))
+        return encoding.ledger_entry(found[0]) if found else None
+
+    async def prune(self, entry_ids: Iterable[int]) -> int:
+        """Delete entries for good, and return how many there were."""
+        ids = list(entry_ids)
+
+        def prune(db: Database) -> int:
+            db.has_residue = True
+            return len(db.run("ledger_delete", ids=ids))
+
+        return await self._writer.transact(prune)
+
+    async def requeue(self, entry: LedgerEntry) -> int:
+        """Move an entry's source messages into the inbox, and return how many were added.
+
+        An entry without a source stays as it is. So does a `dropped` one, since the rest of its
+        source's batch is stored already.
+        """
+        if not can_requeue(entry):
+            return 0
+        ids = entry.message_ids or (entry.context.claim_id or f"entry-{entry.id}",)
+        bodies = entry.source if entry.message_ids else [entry.source]
+        ctx = attrs.evolve(entry.context, claim_id=None)
+        # The first ids are settled, and would be passed over.
+        pairs = zip(ids, bodies, strict=True)
+        encoded = inbox.encode(Message(f"{old}/again", ctx, body) for old, body in pairs)
+
+        def requeue(db: Database) -> int:
+            db.lock([storable(ctx.project)])
+            return inbox.add(db, encoded) if db.run("ledger_delete", ids=[entry.id]) else 0
+
+        return await self._writer.transact(requeue)
