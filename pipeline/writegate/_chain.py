@@ -12,7 +12,7 @@ import attrs
 
 from writegate._concurrency import is_failure
 from writegate._protocols import History
-from writegate._recent import Recent
+from writegate._recent_history import Recent
 from writegate._records import Batch, Context, Dropped, Observation, Reject
 from writegate._scrubbing import scrubbed
 from writegate._stage import Stage, StageLike, check_methods, name_of, overrides

@@ -6,9 +6,10 @@ from typing import Any
 import attrs
 
 from writegate._chain import Chain, nothing_left
-from writegate._recent import Recent, without_conflicts
+from writegate._recent_history import Recent
 from writegate._records import Batch, Context, Observation, Reject, Scope
 from writegate._stage import StageLike
+from writegate._unique_keys import without_conflicts
 
 __all__ = ["MemoryStore", "RecordingClaim", "run_stage"]
 

@@ -11,11 +11,12 @@ import attrs
 
 from writegate._chain import Chain
 from writegate._config import Config, Entry
-from writegate._recent import Recent, without_conflicts
+from writegate._recent_history import Recent
 from writegate._records import Batch, Context, NoBatch, Observation, Reject, Scope, Summary
 from writegate._replies import parse_reply
 from writegate._sources import Item
 from writegate._stage import StageLike, overrides
+from writegate._unique_keys import without_conflicts
 
 RECOMMENDED = Config((Entry("writegate_stages:Redact"), Entry("writegate_stages:Dedup")), "audit")
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from writegate._audit.findings import Audit, Finding
-from writegate._plain import storable
 from writegate._records import Observation, headline
+from writegate._storable import storable
 
 _MAX_ROWS = 500
 _MAX_BARS = 60

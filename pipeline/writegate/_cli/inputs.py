@@ -11,12 +11,12 @@ import click
 
 from writegate._cli.output import complain
 from writegate._errors import InputError
-from writegate._files import APPLICATION_ID, read_only_sqlite
 from writegate._records import digest
 from writegate._sources import Item, read_file
 from writegate._sources.events import Event, event_of
 from writegate._sql.opening import is_url, open_existing
 from writegate._sql.store import AnyStored
+from writegate._sqlite_files import APPLICATION_ID, read_only_sqlite
 
 _CHUNK = 128
 

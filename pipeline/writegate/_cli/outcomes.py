@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Any
 
 from writegate._cli.output import console, table
-from writegate._plain import to_plain
 from writegate._records import Outcome, Status
+from writegate._serialization import to_plain
 
 
 def outcome_json(outcome: Outcome) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from typing import Any
 
 import attrs
 
+from writegate._decoding import decode, syntax_hint, unique_keys
 from writegate._errors import ConfigError
-from writegate._files import MAX_DEPTH, TOO_DEEP, decode, syntax_hint, too_deep, unique_keys
+from writegate._limits import MAX_DEPTH, TOO_DEEP, too_deep
 
 _MAX_CHARS = 1 << 20
 

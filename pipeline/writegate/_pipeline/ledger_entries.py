@@ -7,8 +7,8 @@ from functools import partial
 import attrs
 
 from writegate._pipeline.job import Job, Verdict
-from writegate._plain import loosely
 from writegate._records import Batch, LedgerEntry, Status
+from writegate._serialization import loosely
 from writegate._sql.inbox import InboxClaim
 from writegate._sql.ledger import dropped_entry
 

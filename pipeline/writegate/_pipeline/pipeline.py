@@ -15,7 +15,7 @@ from anyio.lowlevel import cancel_shielded_checkpoint, checkpoint_if_cancelled
 from writegate._chain import failure
 from writegate._concurrency import is_failure, service, task_group
 from writegate._config import ApplyTo, Config, check_apply_to
-from writegate._files import MAX_REPLY_BYTES
+from writegate._limits import MAX_REPLY_BYTES
 from writegate._log import Log
 from writegate._pipeline.gating import Judge
 from writegate._pipeline.job import Job, Verdict

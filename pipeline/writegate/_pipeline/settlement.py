@@ -17,12 +17,13 @@ from writegate._pipeline.job import Job, Verdict
 from writegate._pipeline.ledger_entries import entries_for
 from writegate._pipeline.timeouts import Watchdog
 from writegate._protocols import Claim, Store
-from writegate._recent import Recent, keys_of, without_conflicts
+from writegate._recent_history import Recent
 from writegate._records import BLAMELESS, OUTAGES, Status
 from writegate._sql import commit, encoding
 from writegate._sql.commit import Write
 from writegate._sql.inbox import InboxClaim
 from writegate._sql.store import SqlStore
+from writegate._unique_keys import keys_of, without_conflicts
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from writegate._files import too_deep
+from writegate._limits import too_deep
 from writegate._replies.collector import (
     LIST_FIELDS,
     SUMMARY_FIELDS,

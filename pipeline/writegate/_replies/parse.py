@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from writegate._files import MAX_REPLY_BYTES, TOO_DEEP
+from writegate._limits import MAX_REPLY_BYTES, TOO_DEEP
 from writegate._records import Batch, NoBatch
 from writegate._replies import fast_path, general_path
 from writegate._replies.collector import Reading, TooDeep, TooMany

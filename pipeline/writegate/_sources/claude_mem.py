@@ -11,8 +11,8 @@ from typing import Any
 import attrs
 
 from writegate._errors import InputError
-from writegate._files import read_only_sqlite
 from writegate._records import Summary
+from writegate._sqlite_files import read_only_sqlite
 
 Row = Mapping[str, Any]
 #: The table and id of a row, and the row as an event.

@@ -4,7 +4,7 @@ import re
 import warnings
 from datetime import UTC, datetime
 
-from writegate._plain import aware
+from writegate._serialization import aware
 
 _HINT = "write it as 2030-01-31T09:00:00Z"
 

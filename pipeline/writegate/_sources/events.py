@@ -12,7 +12,6 @@ import cattrs
 from cattrs.gen import make_dict_structure_fn, override
 
 from writegate._errors import InputError
-from writegate._plain import to_plain
 from writegate._records import (
     Batch,
     Context,
@@ -24,6 +23,7 @@ from writegate._records import (
     Summary,
     digest,
 )
+from writegate._serialization import to_plain
 from writegate._sources.dates import parse_date
 
 #: Text that names something: numbers are taken as their digits, and it cannot be blank.

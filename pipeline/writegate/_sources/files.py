@@ -10,8 +10,9 @@ from typing import Any
 
 import attrs
 
+from writegate._decoding import decode
 from writegate._errors import InputError
-from writegate._files import MAX_REPLY_BYTES, decode
+from writegate._limits import MAX_REPLY_BYTES
 from writegate._sources import claude_mem
 from writegate._sources.events import Event, read_event
 from writegate._sources.json_values import json_values

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
+from writegate._decoding import syntax_hint, unique_keys
 from writegate._errors import InputError
-from writegate._files import MAX_DEPTH, TOO_DEEP, syntax_hint, too_deep, unique_keys
+from writegate._limits import MAX_DEPTH, TOO_DEEP, too_deep
 
 MAX_LINE = 32 << 20
 MAX_DOCUMENT = 512 << 20

@@ -7,10 +7,10 @@ from typing import Literal
 
 import attrs
 
-from writegate._recent import keys_of
 from writegate._records import Batch, Context, LedgerEntry
 from writegate._sql import encoding
 from writegate._sql.database import Database, Row
+from writegate._unique_keys import keys_of
 
 _COLUMNS = {
     "batches": encoding.BATCH,

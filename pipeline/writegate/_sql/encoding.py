@@ -7,7 +7,6 @@ from typing import Any
 
 import attrs
 
-from writegate._plain import from_plain, loosely, storable, to_json, to_plain
 from writegate._records import (
     Batch,
     Context,
@@ -19,8 +18,10 @@ from writegate._records import (
     Summary,
     digest,
 )
+from writegate._serialization import from_plain, loosely, to_json, to_plain
 from writegate._sql.database import Row
 from writegate._sql.search_terms import folded
+from writegate._storable import storable
 
 BATCH = ("id", "last_row", "project", "session", "scope", "context", "stored_at")
 OBSERVATION = (

@@ -8,12 +8,12 @@ from itertools import takewhile
 
 import attrs
 
-from writegate._plain import storable
 from writegate._records import BLAMELESS, OUTAGES, Context, Evidence, Message
 from writegate._sql import encoding
 from writegate._sql.commit import Hold, Write, settled
 from writegate._sql.database import Database
 from writegate._sql.thread import Runner
+from writegate._storable import storable
 
 
 class InboxClaim:

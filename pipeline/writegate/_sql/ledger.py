@@ -7,11 +7,12 @@ from functools import partial
 
 import attrs
 
-from writegate._plain import aware, storable
 from writegate._records import Batch, Context, Dropped, LedgerEntry, Message
+from writegate._serialization import aware
 from writegate._sql import encoding, inbox
 from writegate._sql.database import Database, Row
 from writegate._sql.thread import Runner
+from writegate._storable import storable
 
 _PAGE = 200
 

@@ -7,7 +7,7 @@ from operator import add
 from typing import Any
 
 from writegate._errors import StoreError, StoreUnavailable, missing_extra
-from writegate._plain import to_json
+from writegate._serialization import to_json
 from writegate._sql.database import Database, Row
 from writegate._sql.search_terms import split
 

@@ -11,8 +11,8 @@ from itertools import chain
 from pathlib import Path
 
 from writegate._errors import StoreError, StoreUnavailable
-from writegate._files import APPLICATION_ID, read_only_sqlite
 from writegate._sql.database import Database, Row
+from writegate._sqlite_files import APPLICATION_ID, read_only_sqlite
 
 _BUSY_MS = 5000
 _ROWS_PER_INSERT = 500

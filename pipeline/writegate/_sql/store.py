@@ -3,8 +3,6 @@
 from collections.abc import AsyncIterator, Sequence
 from functools import partial
 
-from writegate._plain import storable
-from writegate._recent import without_conflicts
 from writegate._records import Batch, Context, Observation, Stored, Summary
 from writegate._sql import encoding, search_terms
 from writegate._sql.commit import Write
@@ -12,6 +10,8 @@ from writegate._sql.database import Database, Row
 from writegate._sql.inbox import Inbox
 from writegate._sql.ledger import Ledger, dropped_entry
 from writegate._sql.thread import Runner
+from writegate._storable import storable
+from writegate._unique_keys import without_conflicts
 
 _PAGE = 200
 

@@ -8,9 +8,9 @@ import attrs
 
 from writegate._chain import Chain
 from writegate._errors import ConfigError, WritegateError, missing_extra
-from writegate._plain import to_plain
 from writegate._records import Batch, Context, Observation, Reject, Scope
 from writegate._replies.collector import LIST_FIELDS, TEXT_FIELDS
+from writegate._serialization import to_plain
 from writegate._stage import overrides
 from writegate.integrations.sync import Bridge
 

@@ -13,8 +13,8 @@ from writegate._cli.outcomes import Totals, outcome_json
 from writegate._cli.output import complain, console, print_json, printable, table
 from writegate._errors import InputError
 from writegate._pipeline import Pipeline
-from writegate._plain import to_plain
 from writegate._records import LedgerEntry, headline
+from writegate._serialization import to_plain
 from writegate._sql.ledger import can_requeue
 from writegate._sql.opening import open_existing
 from writegate._sql.store import SqlStore

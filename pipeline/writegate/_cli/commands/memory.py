@@ -5,8 +5,8 @@ import click
 from writegate._cli import options
 from writegate._cli.inputs import exported
 from writegate._cli.output import console, print_json, table
-from writegate._plain import to_plain
 from writegate._records import Observation, headline
+from writegate._serialization import to_plain
 from writegate._sql.opening import open_existing
 from writegate._sql.store import AnyStored
 

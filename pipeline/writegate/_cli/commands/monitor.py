@@ -20,7 +20,7 @@ from rich.text import Text
 from writegate._cli import options
 from writegate._cli.log_stats import LogStats
 from writegate._cli.output import console, print_json, table
-from writegate._files import decode
+from writegate._decoding import decode
 
 _MAX_LINE = 1 << 20
 _REFRESH = 1.0

@@ -1,7 +1,6 @@
-"""Records to and from plain data, and text that every store and output can hold."""
+"""Records to and from plain data."""
 
 import json
-import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from enum import Enum
@@ -17,19 +16,6 @@ from cattrs.gen import make_dict_unstructure_fn, override
 from writegate._records import Batch, Flag, Observation
 
 T = TypeVar("T")
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """Replace NUL, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot encode."""
-    if "\0" not in text:
-        try:
-            if text.isascii() or text.encode():
-                return text
-        except UnicodeEncodeError:
-            pass
-    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def aware(moment: datetime) -> datetime:

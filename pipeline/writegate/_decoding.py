@@ -1,18 +1,8 @@
-"""Open the files that users name, and the limits on what they hold."""
+"""Turn the files that users name into text and JSON, and explain what is wrong with them."""
 
 import io
 import json
-import sqlite3
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
-
-MAX_REPLY_BYTES = 4 << 20
-MAX_DEPTH = 64
-TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
-
-#: Marks a SQLite file as a writegate store: "wgat".
-APPLICATION_ID = 0x77676174
 
 
 def decode(stream: io.BufferedReader, errors: str = "strict") -> io.TextIOWrapper:
@@ -42,25 +32,3 @@ def syntax_hint(text: str, at: int) -> str:
         "replace the no-break space with a plain one": "\xa0" in before + after,
     }
     return next((f"; {cause}" for cause, applies in causes.items() if applies), "")
-
-
-def too_deep(value: object) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        # YAML aliases can put one list in a great many places: each is visited once a level.
-        nested = {id(each): each for each in level if isinstance(each, list | Mapping)}.values()
-        if not nested:
-            return False
-        level = [x for each in nested for x in (each if isinstance(each, list) else each.values())]
-    return True
-
-
-def read_only_sqlite(path: Path) -> sqlite3.Connection:
-    """Connect without writing to the file or leaving anything beside it.
-
-    Even a read-only connection creates a WAL file and its index. Where there is none, nobody
-    has the database open, and it can be read as an immutable file.
-    """
-    path = path.resolve()
-    mode = "mode=ro" if Path(f"{path}-wal").exists() else "mode=ro&immutable=1"
-    return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, check_same_thread=False)
