@@ -1,4 +1,4 @@
-"""The public surface is promised for good. Print it with `python -m tests.test_surface`."""
+"""The public surface is promised for good. Print it with `python -m tests.compatibility.test_surface`."""
 
 import enum
 import importlib

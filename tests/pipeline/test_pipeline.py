@@ -286,7 +286,7 @@ async def test_log_event(log):
         await pipeline.process(reply("private", "b"), CTX, claim=RecordingClaim("m1"))
     [entry] = log
     assert entry.pop("total_us") >= entry.pop("stage_us")["broken"] >= 0
-    assert entry.pop("error_at").startswith("tests/test_pipeline.py:")
+    assert entry.pop("error_at").startswith("pipeline/test_pipeline.py:")
     assert entry == {
         "event": "writegate.batch",
         "log_level": "error",
