@@ -1,4 +1,4 @@
-"""The public surface is promised for good. Print it with `python -m tests.compatibility.test_surface`."""
+"""The public surface is promised for good. Run this module to print it."""
 
 import enum
 import importlib

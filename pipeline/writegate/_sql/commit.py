@@ -8,7 +8,7 @@ from typing import Literal
 import attrs
 
 from writegate._records import Batch, Context, LedgerEntry
-from writegate._sql import encoding
+from writegate._sql import encoding, ledger_rows
 from writegate._sql.database import Database, Row
 from writegate._unique_keys import keys_of
 
@@ -18,7 +18,7 @@ _COLUMNS = {
     "summaries": encoding.SUMMARY,
     "unique_keys": ("key", "observation"),
     "settled": ("key", "settled_at"),
-    "ledger": encoding.LEDGER,
+    "ledger": ledger_rows.LEDGER,
 }
 
 
@@ -57,7 +57,7 @@ class Write:
         if batch and batch.summary:
             self.records.append(("summaries", *encoding.summary_row(batch.summary)))
         self.is_refusal = bool(entries) and entries[0].status != "dropped"
-        self.entries = [encoding.ledger_row(entry) for entry in entries]
+        self.entries = [ledger_rows.ledger_row(entry) for entry in entries]
 
 
 @attrs.frozen
@@ -121,7 +121,9 @@ class _Group:
             if not self._db.run("ledger_delete", ids=[write.replaces]):
                 return Result("repeated")
             if write.is_refusal:  # refused again: it keeps its id
-                self._db.insert("ledger", ("id", *encoding.LEDGER), [(write.replaces, *entries[0])])
+                self._db.insert(
+                    "ledger", ("id", *ledger_rows.LEDGER), [(write.replaces, *entries[0])]
+                )
                 entries = entries[1:]
         if hold:
             self._confirm(hold, hold.keys)

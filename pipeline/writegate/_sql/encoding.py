@@ -11,14 +11,13 @@ from writegate._records import (
     Batch,
     Context,
     Flag,
-    LedgerEntry,
     Message,
     Observation,
     Stored,
     Summary,
     digest,
 )
-from writegate._serialization import from_plain, loosely, to_json, to_plain
+from writegate._serialization import from_plain, to_json, to_plain
 from writegate._sql.database import Row
 from writegate._sql.search_terms import folded
 from writegate._storable import storable
@@ -29,7 +28,6 @@ OBSERVATION = (
     *("facts", "concepts", "files_read", "files_modified", "metadata", "flags"),
 )
 SUMMARY = ("id", "batch", "project", *(field.name for field in attrs.fields(Summary)))
-LEDGER = ("recorded_at", "project", "status", "stage", "reason", "content")
 
 
 def claim_key(ctx: Context, claim_id: str) -> str:
@@ -49,7 +47,7 @@ def _texts(items: tuple[str, ...]) -> str:
     return _storable_json(f"[{','.join(map(encode_basestring, items))}]")
 
 
-def _json(value: object) -> str:
+def json_text(value: object) -> str:
     return _storable_json(to_json(value))
 
 
@@ -64,7 +62,7 @@ def _storable_json(encoded: str) -> str:
 
 def batch_row(ctx: Context) -> Row:
     project, session = storable(ctx.project), storable(ctx.content_session_id)
-    return (project, session, ctx.scope.value, _json(to_plain(ctx)))
+    return (project, session, ctx.scope.value, json_text(to_plain(ctx)))
 
 
 def observation_row(o: Observation) -> tuple[Row, Row]:
@@ -78,8 +76,8 @@ def observation_row(o: Observation) -> tuple[Row, Row]:
         _texts(o.concepts),
         _texts(o.files_read),
         _texts(o.files_modified),
-        _json(o.metadata) if o.metadata else "{}",
-        _json([to_plain(flag) for flag in o.flags]) if o.flags else "[]",
+        json_text(o.metadata) if o.metadata else "{}",
+        json_text([to_plain(flag) for flag in o.flags]) if o.flags else "[]",
     )
     parts = (o.subtitle or "", o.narrative or "", *o.facts, *o.concepts)
     body = [p if p.isascii() else folded(p) for p in (*parts, *o.files_read, *o.files_modified)]
@@ -89,25 +87,6 @@ def observation_row(o: Observation) -> tuple[Row, Row]:
 def summary_row(summary: Summary) -> tuple[Row, Row]:
     request, *rest = row = tuple(map(text, attrs.astuple(summary)))
     return row, (folded(request or ""), folded("\n".join(filter(None, rest))))
-
-
-def ledger_row(entry: LedgerEntry) -> Row:
-    content = {
-        "context": to_plain(entry.context),
-        "detail": entry.detail,
-        "batch": entry.batch,
-        "text": entry.text,
-        "source": entry.source,
-        "message_ids": entry.message_ids,
-    }
-    return (
-        entry.recorded_at.timestamp(),
-        storable(entry.context.project),
-        entry.status,
-        text(entry.stage),
-        text(entry.reason),
-        _json(loosely(content)),
-    )
 
 
 def message_text(message: Message) -> str:
@@ -138,10 +117,3 @@ def stored_observation(row: Row) -> Stored[Observation]:
 def stored_summary(row: Row) -> Stored[Summary]:
     summary = Summary(**dict(zip(SUMMARY[3:], row[5:], strict=True)))
     return Stored(row[2], summary, _context(row[0], row[1]))
-
-
-def ledger_entry(row: Row) -> LedgerEntry:
-    entry_id, recorded_at, _, status, stage, reason, content = row
-    moment = datetime.fromtimestamp(recorded_at, UTC).isoformat()
-    fields = {"id": entry_id, "recorded_at": moment, "status": status, "stage": stage}
-    return from_plain({**fields, "reason": reason, **json.loads(content)}, LedgerEntry)

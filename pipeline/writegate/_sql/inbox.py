@@ -12,7 +12,7 @@ from writegate._records import BLAMELESS, OUTAGES, Context, Evidence, Message
 from writegate._sql import encoding
 from writegate._sql.commit import Hold, Write, settled
 from writegate._sql.database import Database
-from writegate._sql.thread import Runner
+from writegate._sql.thread import DatabaseThread
 from writegate._storable import storable
 
 
@@ -23,7 +23,9 @@ class InboxClaim:
     batch, and that commit fails if another worker has taken the session over.
     """
 
-    def __init__(self, writer: Runner, hold: Hold, messages: Sequence[Message], lane: "_LaneRow"):
+    def __init__(
+        self, writer: DatabaseThread, hold: Hold, messages: Sequence[Message], lane: "_LaneRow"
+    ):
         self.messages = tuple(messages)
         # A group may be made up differently on redelivery, and is then no repeat.
         self.id = "..".join(dict.fromkeys((messages[0].id, messages[-1].id)))
@@ -80,7 +82,7 @@ class _LaneRow:
 class Inbox:
     """The queue of a built-in store: `store.inbox`."""
 
-    def __init__(self, writer: Runner, reader: Runner) -> None:
+    def __init__(self, writer: DatabaseThread, reader: DatabaseThread) -> None:
         self._writer, self._reader = writer, reader
 
     async def enqueue(self, *messages: Message) -> int:

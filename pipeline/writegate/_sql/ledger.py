@@ -9,9 +9,9 @@ import attrs
 
 from writegate._records import Batch, Context, Dropped, LedgerEntry, Message
 from writegate._serialization import aware
-from writegate._sql import encoding, inbox
+from writegate._sql import encoding, inbox, ledger_rows
 from writegate._sql.database import Database, Row
-from writegate._sql.thread import Runner
+from writegate._sql.thread import DatabaseThread
 from writegate._storable import storable
 
 _PAGE = 200
@@ -36,7 +36,7 @@ def can_requeue(entry: LedgerEntry) -> bool:
 class Ledger:
     """The ledger of a built-in store: `store.ledger`. `Pipeline.replay` gates an entry again."""
 
-    def __init__(self, writer: Runner, reader: Runner) -> None:
+    def __init__(self, writer: DatabaseThread, reader: DatabaseThread) -> None:
         self._writer, self._reader = writer, reader
 
     async def entries(
@@ -65,11 +65,11 @@ class Ledger:
         while found := await self._reader.run(partial(page, after)):
             after = found[-1][0]
             for row in found:
-                yield encoding.ledger_entry(row)
+                yield ledger_rows.ledger_entry(row)
 
     async def get(self, entry_id: int) -> LedgerEntry | None:
         found = await self._reader.run(lambda db: db.run("ledger_entries", ids=[entry_id]))
-        return encoding.ledger_entry(found[0]) if found else None
+        return ledger_rows.ledger_entry(found[0]) if found else None
 
     async def prune(self, entry_ids: Iterable[int]) -> int:
         """Delete entries for good, and return how many there were."""

@@ -16,7 +16,7 @@ from writegate._errors import StoreError
 from writegate._sql.database import Database
 from writegate._sql.sqlite import SQLite
 from writegate._sql.store import SqlStore
-from writegate._sql.thread import Runner
+from writegate._sql.thread import DatabaseThread
 
 _ERASE_EVERY = 1
 _PRUNE_EVERY = 3600
@@ -81,14 +81,14 @@ def _database(target: str) -> Database:
     return SQLite(target)
 
 
-async def _start(stack: AsyncExitStack, db: Database) -> Runner:
-    runner = Runner(db)
+async def _start(stack: AsyncExitStack, db: Database) -> DatabaseThread:
+    runner = DatabaseThread(db)
     await stack.enter_async_context(service(runner.serve))
     stack.push_async_callback(runner.close)
     return runner
 
 
-async def _keep_house(writer: Runner, ages: dict[str, float]) -> None:
+async def _keep_house(writer: DatabaseThread, ages: dict[str, float]) -> None:
     pruned = anyio.current_time()
     while True:
         await anyio.sleep(_ERASE_EVERY)
@@ -99,7 +99,7 @@ async def _keep_house(writer: Runner, ages: dict[str, float]) -> None:
                 await writer.transact(partial(_prune, ages))
 
 
-async def _erase(writer: Runner) -> None:
+async def _erase(writer: DatabaseThread) -> None:
     if writer.db.has_residue:
         with anyio.CancelScope(shield=True), suppress(StoreError):
             await writer.run(lambda db: db.erase())

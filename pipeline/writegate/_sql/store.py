@@ -9,7 +9,7 @@ from writegate._sql.commit import Write
 from writegate._sql.database import Database, Row
 from writegate._sql.inbox import Inbox
 from writegate._sql.ledger import Ledger, dropped_entry
-from writegate._sql.thread import Runner
+from writegate._sql.thread import DatabaseThread
 from writegate._storable import storable
 from writegate._unique_keys import without_conflicts
 
@@ -21,7 +21,7 @@ AnyStored = Stored[Observation | Summary]
 class SqlStore:
     """Memory, ledger and inbox in one SQLite file or PostgreSQL schema. See `open_store`."""
 
-    def __init__(self, writer: Runner, reader: Runner) -> None:
+    def __init__(self, writer: DatabaseThread, reader: DatabaseThread) -> None:
         self._writer, self._reader = writer, reader
         self.ledger = Ledger(writer, reader)
         self.inbox = Inbox(writer, reader)

@@ -33,7 +33,7 @@ class Pending(Generic[T]):
         return self.value
 
 
-class Runner:
+class DatabaseThread:
     def __init__(self, db: Database) -> None:
         self.db = db
         self._queue: SimpleQueue[Pending[Any] | None] = SimpleQueue()
