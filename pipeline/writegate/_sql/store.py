@@ -83,6 +83,11 @@ class SqlStore:
                 yield batch
 
 
+def threads_of(store: SqlStore) -> tuple[DatabaseThread, DatabaseThread]:
+    """The writer and the reader, for the backends. They are no part of the public surface."""
+    return store._writer, store._reader  # noqa: SLF001
+
+
 def _page(after: int, db: Database) -> tuple[int, list[list[AnyStored]]] | None:
     spans: dict[int, int] = dict(db.run("batches", after=after, limit=_PAGE))
     if not spans:
