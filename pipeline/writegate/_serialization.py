@@ -86,7 +86,10 @@ def _converter(defaults: bool) -> cattrs.Converter:
         converter.register_structure_hook(kind, lambda value, _: value)
     omit = override(omit=True)
     special: dict[type, dict[str, Any]] = {
-        Flag: {"detail": override(omit_if_default=False)},
+        Flag: {
+            "detail": override(omit_if_default=False),
+            "earlier_id": override(omit_if_default=True),
+        },
         Observation: {"_keys": omit, "metadata": override(unstruct_hook=loosely)},
         Batch: {"dropped": omit},
     }

@@ -18,7 +18,7 @@ from writegate._pipeline.ledger_entries import entries_for
 from writegate._pipeline.timeouts import Watchdog
 from writegate._protocols import Claim, Store
 from writegate._recent_history import Recent
-from writegate._records import BLAMELESS, OUTAGES, Status
+from writegate._records import REASONS, Cause, Status
 from writegate._sql import commit, encoding
 from writegate._sql.commit import Write
 from writegate._sql.inbox import InboxClaim
@@ -129,7 +129,7 @@ class Settlement:
             last = last or (not claim._can_change and reason != "store_failed")
             fault = claim._charge(reason)
         else:
-            fault = reason not in OUTAGES and reason not in BLAMELESS
+            fault = REASONS[reason].uses_attempt
         return fault and last and self.ledger is not None
 
     async def _save(self, job: Job, verdict: Verdict) -> Verdict:
@@ -187,7 +187,7 @@ class Settlement:
         attempt = claim.attempt
         if isinstance(claim, InboxClaim):
             attempt = claim._lane.deferrals + 1
-            claim._counts &= verdict.reason not in BLAMELESS
+            claim._counts &= REASONS[verdict.reason or ""].cause in (Cause.MESSAGE, Cause.PROVIDER)
         delay = backoff(attempt, self.retry_delay, max(MAX_DELAY, self.retry_delay))
         try:
             with anyio.fail_after(self.timeout, shield=True):

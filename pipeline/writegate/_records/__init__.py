@@ -1,24 +1,19 @@
 """Frozen records. Nothing here does I/O."""
 
-from writegate._records.batch import (
-    Batch,
-    Dropped,
-    Flag,
-    Observation,
-    Reject,
-    Summary,
-    digest,
-    headline,
-    replaced,
-)
+from writegate._records.batch import Batch, Dropped, Reject, lone_fact
+from writegate._records.checks import check_batch
 from writegate._records.context import Context, Evidence, Scope
-from writegate._records.outcome import BLAMELESS, OUTAGES, NoBatch, Outcome, Status
+from writegate._records.fields import digest, replaced
+from writegate._records.observation import Flag, Observation, Summary, headline
+from writegate._records.outcome import NoBatch, Outcome
+from writegate._records.reasons import REASONS, Cause, Status
 from writegate._records.rows import LedgerEntry, Message, Stored
+from writegate._records.sizes import is_large
 
 __all__ = [
-    "BLAMELESS",
-    "OUTAGES",
+    "REASONS",
     "Batch",
+    "Cause",
     "Context",
     "Dropped",
     "Evidence",
@@ -33,7 +28,10 @@ __all__ = [
     "Status",
     "Stored",
     "Summary",
+    "check_batch",
     "digest",
     "headline",
+    "is_large",
+    "lone_fact",
     "replaced",
 ]

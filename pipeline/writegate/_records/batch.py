@@ -1,101 +1,33 @@
 """What a stage receives and returns."""
 
-from collections.abc import Callable, Iterable, Mapping
-from hashlib import blake2b
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
 
 import attrs
 
+from writegate._records.fields import replaced, texts
+from writegate._records.observation import Flag, Observation, Summary
 from writegate._scrubbing import VERBATIM, scrubbed
-
-T = TypeVar("T")
-
-
-def digest(*parts: str) -> str:
-    """A fixed-size name for a sequence of texts. Stores keep these: it can never change."""
-    joined = "".join([f"{len(part)}:{part}" for part in parts])
-    return blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
-
-
-def replaced(record: T, **fields: object) -> T:
-    """`attrs.evolve` at a tenth of the cost, for values that need no converting."""
-    copy = object.__new__(type(record))
-    object.__setattr__(copy, "__dict__", vars(record) | fields)
-    return copy
-
-
-def texts(items: Iterable[str]) -> tuple[str, ...]:
-    # A lone string is iterable too, and would fall apart into letters.
-    return (items,) if isinstance(items, str) else tuple(items)
-
-
-@attrs.frozen
-class Flag:
-    """A mark that is stored with an observation."""
-
-    code: str
-    detail: str | None = None
-
-
-def _flags(items: Iterable[Flag]) -> tuple[Flag, ...]:
-    return tuple(items)
-
-
-# The records that every batch makes have no slots: frozen, they are built twice as fast without.
-@attrs.frozen(kw_only=True, slots=False)
-class Observation:
-    """One thing to remember. Change it with `attrs.evolve`."""
-
-    type: str | None = None
-    title: str | None = None
-    subtitle: str | None = None
-    facts: tuple[str, ...] = attrs.field(default=(), converter=texts)
-    narrative: str | None = None
-    concepts: tuple[str, ...] = attrs.field(default=(), converter=texts)
-    files_read: tuple[str, ...] = attrs.field(default=(), converter=texts)
-    files_modified: tuple[str, ...] = attrs.field(default=(), converter=texts)
-    metadata: Mapping[str, Any] = attrs.field(factory=dict, hash=False)
-    flags: tuple[Flag, ...] = attrs.field(default=(), converter=_flags)
-    _keys: tuple[tuple[str, str], ...] = attrs.field(
-        default=(), alias="_keys", eq=False, repr=False, metadata=VERBATIM
-    )
-
-    def with_key(self, name: str, key: str) -> "Observation":
-        """Return a copy that is stored only if no other in its project has this key.
-
-        `name` keeps the keys of different stages apart, and is the stage that a conflict is
-        reported under. Only a hash of `key` is kept.
-        """
-        return replaced(self, _keys=(*self._keys, (name, digest(name, key))))
-
-
-@attrs.frozen(kw_only=True)
-class Summary:
-    """The account of a whole turn."""
-
-    request: str | None = None
-    investigated: str | None = None
-    learned: str | None = None
-    completed: str | None = None
-    next_steps: str | None = None
-    notes: str | None = None
-
-
-def headline(record: Observation | Summary) -> str:
-    """The first thing that a record says."""
-    if isinstance(record, Summary):
-        return next(filter(None, attrs.astuple(record)), "")
-    return next(filter(None, (record.title, record.subtitle, *record.facts, record.narrative)), "")
 
 
 @attrs.frozen
 class Dropped:
-    """An observation that was taken out of its batch. The chain fills in `stage`."""
+    """A part of a batch that was taken out of it. The chain fills in `stage`.
+
+    A dropped fact is an observation with that one fact, under its old type and title. A dropped
+    summary is in `summary`, beside an empty observation. `earlier_id` is as in `Flag`.
+    """
 
     observation: Observation
     reason: str
     detail: str | None = None
     stage: str | None = attrs.field(default=None, metadata=VERBATIM)
+    summary: Summary | None = attrs.field(default=None, kw_only=True)
+    earlier_id: int | None = attrs.field(default=None, kw_only=True, eq=False, metadata=VERBATIM)
+
+
+def lone_fact(observation: Observation, fact: str) -> Observation:
+    """One fact of an observation, as the ledger keeps it."""
+    return Observation(type=observation.type, title=observation.title, facts=[fact])
 
 
 def _observations(items: Iterable[Observation]) -> tuple[Observation, ...]:
@@ -111,7 +43,7 @@ class Batch:
     """The records of one reply.
 
     `repairs` says what the parser mended, and `unread` is text that it could make nothing of,
-    such as a cut-off last block. That text and the `dropped` observations go to the ledger.
+    such as a cut-off last block. That text and all that is `dropped` go to the ledger.
     """
 
     observations: tuple[Observation, ...] = attrs.field(default=(), converter=_observations)
@@ -122,35 +54,100 @@ class Batch:
     unread: str | None = attrs.field(default=None, kw_only=True)
     dropped: tuple[Dropped, ...] = attrs.field(default=(), kw_only=True, eq=False)
 
-    def drop(self, observation: Observation, reason: str, detail: str | None = None) -> "Batch":
-        """Return a batch without this observation, which goes to the ledger."""
-        kept = list(self.observations)
-        dropped = Dropped(kept.pop(self._position(observation)), reason, detail)
-        return attrs.evolve(self, observations=kept, dropped=(*self.dropped, dropped))
+    def drop(
+        self,
+        observation: Observation,
+        reason: str,
+        detail: str | None = None,
+        *,
+        earlier_id: int | None = None,
+    ) -> "Batch":
+        """Return a batch without this observation, which goes to the ledger.
 
-    def flag(self, observation: Observation, code: str, detail: str | None = None) -> "Batch":
-        """Return a batch in which this observation carries a flag."""
-        observations = list(self.observations)
-        at = self._position(observation)
-        flags, flag = observations[at].flags, Flag(code, detail)
-        if flag in flags:
+        Args:
+            observation: One of this batch's observations.
+            reason: A short code. It is logged, so it must hold no memory text.
+            detail: An explanation for people.
+            earlier_id: The id in the history of the observation that `detail` cites.
+
+        Raises:
+            ValueError: The observation is not in this batch.
+        """
+        kept = list(self.observations)
+        removed = kept.pop(self._position(observation))
+        dropped = Dropped(removed, reason, detail, earlier_id=earlier_id)
+        return replaced(self, observations=tuple(kept), dropped=(*self.dropped, dropped))
+
+    def drop_fact(
+        self, observation: Observation, fact: str, reason: str, detail: str | None = None
+    ) -> "Batch":
+        """Return a batch in which this observation lacks one fact, which goes to the ledger.
+
+        Raises:
+            ValueError: The observation is not in this batch, or does not have that fact.
+        """
+        position = self._position(observation)
+        held = self.observations[position]
+        if fact not in held.facts:
+            raise ValueError("that observation does not have this fact")
+        facts = list(held.facts)
+        facts.remove(fact)
+        batch = self._with(position, replaced(held, facts=tuple(facts)))
+        dropped = Dropped(lone_fact(held, fact), reason, detail)
+        return replaced(batch, dropped=(*self.dropped, dropped))
+
+    def drop_summary(self, reason: str, detail: str | None = None) -> "Batch":
+        """Return a batch without its summary, which goes to the ledger if there is one."""
+        if self.summary is None:
             return self
-        observations[at] = attrs.evolve(observations[at], flags=(*flags, flag))
-        return attrs.evolve(self, observations=observations)
+        dropped = Dropped(Observation(), reason, detail, summary=self.summary)
+        return replaced(self, summary=None, dropped=(*self.dropped, dropped))
+
+    def flag(
+        self,
+        observation: Observation,
+        code: str,
+        detail: str | None = None,
+        *,
+        earlier_id: int | None = None,
+    ) -> "Batch":
+        """Return a batch in which this observation carries a flag. See `drop` for the arguments."""
+        position = self._position(observation)
+        held = self.observations[position]
+        flag = Flag(code, detail, earlier_id=earlier_id)
+        if flag in held.flags:
+            return self
+        return self._with(position, replaced(held, flags=(*held.flags, flag)))
 
     def scrub(self, scrub: Callable[[str], str]) -> "Batch":
         """Return a batch with `scrub` applied to all its text, metadata at any depth included."""
         return scrubbed(self, scrub)
 
+    def _with(self, position: int, observation: Observation) -> "Batch":
+        observations = list(self.observations)
+        observations[position] = observation
+        return replaced(self, observations=tuple(observations))
+
     def _position(self, observation: Observation) -> int:
-        for at, held in enumerate(self.observations):
+        for position, held in enumerate(self.observations):
             if held is observation:
-                return at
-        # A loop over the first batch still holds an observation that `flag` has since replaced.
-        for at, held in enumerate(self.observations):
-            if attrs.evolve(held, flags=observation.flags) == observation:
-                return at
+                return position
+        # A loop over the first batch still holds an observation that `flag` or `drop_fact` has
+        # since replaced. The replacement has the very same metadata object.
+        for position, held in enumerate(self.observations):
+            if held.metadata is observation.metadata and _is_trimmed(held, observation):
+                return position
+        for position, held in enumerate(self.observations):
+            if replaced(held, flags=observation.flags) == observation:
+                return position
         raise ValueError("that observation is not in this batch")
+
+
+def _is_trimmed(held: Observation, original: Observation) -> bool:
+    """Whether `held` is `original` with other flags or fewer facts."""
+    if replaced(held, flags=original.flags, facts=original.facts) != original:
+        return False
+    return set(held.facts) <= set(original.facts)
 
 
 @attrs.frozen

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import attrs
 
-from writegate._records.batch import texts
+from writegate._records.fields import texts
 from writegate._scrubbing import VERBATIM
 
 
@@ -17,7 +17,9 @@ class Scope(StrEnum):
 
 
 def _scope(value: Scope | str) -> Scope:
-    return value if isinstance(value, Scope) else Scope(value)
+    if isinstance(value, Scope):
+        return value
+    return Scope(value)
 
 
 @attrs.frozen(kw_only=True)

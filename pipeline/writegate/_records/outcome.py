@@ -1,38 +1,18 @@
 """What became of a reply."""
 
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Literal
 
 import attrs
 
 from writegate._records.batch import Batch, Dropped
 from writegate._records.context import Context
+from writegate._records.reasons import REASONS, Cause, Status
 
-
-class Status(StrEnum):
-    """The rows of the settlement table."""
-
-    STORED = "stored"
-    REJECTED = "rejected"
-    ERRORED = "errored"
-    SKIPPED = "skipped"
-    UNPARSED = "unparsed"
-    DEFERRED = "deferred"
-    ABANDONED = "abandoned"
-    REPEATED = "repeated"
-
-
-#: Not the message's doing: it is retried until the outage ends.
-OUTAGES = frozenset({"quota", "auth", "unavailable", "model_unavailable", "store_unavailable"})
-#: Deferrals that say nothing about the message or the provider.
-BLAMELESS = frozenset({"store_unavailable", "cancelled", "lease_lost"})
-#: Perhaps the message's doing: it is retried a few times.
-_FAULTS = frozenset(
-    {"truncated", "context_overflow", "bad_request", "store_failed", "observer_failed", "crashed"}
-)
-_SKIPS = frozenset({"empty", "skip"})
-_UNPARSED = frozenset({"no_record", "refused", "too_large", "too_many_observations", "too_deep"})
+#: Only the pipeline can tell that it was interrupted, so a host cannot give those reasons.
+_NO_BATCH_REASONS = [
+    name for name, reason in REASONS.items() if reason.cause is not Cause.INTERRUPTION
+]
 
 
 @attrs.frozen
@@ -49,17 +29,15 @@ class NoBatch:
     @reason.validator
     def _known(self, _: object, reason: str) -> None:
         # A misspelt outage would otherwise be confirmed, and its work lost.
-        known = (OUTAGES, _FAULTS, _SKIPS, _UNPARSED)
-        if not any(reason in group for group in known):
-            allowed = ", ".join(word for group in known for word in sorted(group))
-            raise ValueError(f"unknown reason {reason!r}; use one of {allowed}")
+        if reason not in _NO_BATCH_REASONS:
+            raise ValueError(
+                f"unknown reason {reason!r}; use one of {', '.join(_NO_BATCH_REASONS)}"
+            )
 
     @property
     def status(self) -> Status:
         """`skipped`, `unparsed` or `deferred`."""
-        if self.reason in _SKIPS:
-            return Status.SKIPPED
-        return Status.UNPARSED if self.reason in _UNPARSED else Status.DEFERRED
+        return REASONS[self.reason].status
 
 
 @attrs.frozen(kw_only=True, slots=False)

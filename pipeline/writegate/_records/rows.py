@@ -5,8 +5,9 @@ from typing import Any, Generic, TypeVar
 
 import attrs
 
-from writegate._records.batch import Batch, Observation, Summary
+from writegate._records.batch import Batch
 from writegate._records.context import Context
+from writegate._records.observation import Observation, Summary
 
 R_co = TypeVar("R_co", bound=Observation | Summary, covariant=True)
 

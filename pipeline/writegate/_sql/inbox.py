@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import attrs
 
-from writegate._records import BLAMELESS, OUTAGES, Context, Evidence, Message
+from writegate._records import REASONS, Cause, Context, Evidence, Message
 from writegate._sql import encoding
 from writegate._sql.commit import Hold, Write, settled
 from writegate._sql.database import Database
@@ -60,8 +60,9 @@ class InboxClaim:
 
     def _charge(self, reason: str) -> bool:
         """Decide whether a deferral uses up an attempt: an inbox can tell, unlike other queues."""
-        outage = reason in OUTAGES and self._can_change
-        self._counts = reason not in BLAMELESS and (not outage or self._is_to_blame())
+        outage = REASONS[reason].is_outage and self._can_change
+        blameless = REASONS[reason].cause in (Cause.STORE, Cause.INTERRUPTION)
+        self._counts = not blameless and (not outage or self._is_to_blame())
         return self._counts
 
 

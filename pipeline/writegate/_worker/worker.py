@@ -12,7 +12,7 @@ from writegate._concurrency import is_failure, service, task_group
 from writegate._errors import InputError, StoreError, StoreUnavailable
 from writegate._log import error_fields
 from writegate._pipeline import Pipeline, Reply
-from writegate._records import OUTAGES, Message, NoBatch, Outcome, Status
+from writegate._records import REASONS, Message, NoBatch, Outcome, Status
 from writegate._sources.events import content_of
 from writegate._sql.inbox import InboxClaim
 from writegate._worker.outages import Outages
@@ -20,6 +20,7 @@ from writegate._worker.outages import Outages
 Observer = Callable[[Sequence[Message]], Awaitable[Reply]]
 
 _POLL = 0.25
+OUTAGES = [name for name, reason in REASONS.items() if reason.is_outage]
 
 
 class Worker:

@@ -1,0 +1,27 @@
+"""How records are named, copied and given their fields."""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def digest(*parts: str) -> str:
+    """A fixed-size name for a sequence of texts. Stores keep these: it can never change."""
+    joined = "".join([f"{len(part)}:{part}" for part in parts])
+    return blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+
+
+def replaced(record: T, **fields: object) -> T:
+    """`attrs.evolve` at a tenth of the cost, for values that need no converting."""
+    copy = object.__new__(type(record))
+    object.__setattr__(copy, "__dict__", vars(record) | fields)
+    return copy
+
+
+def texts(items: Iterable[str]) -> tuple[str, ...]:
+    """A tuple of texts. A lone string is iterable too, and would fall apart into letters."""
+    if isinstance(items, str):
+        return (items,)
+    return tuple(items)

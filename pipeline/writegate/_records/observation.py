@@ -1,0 +1,79 @@
+"""The things that an agent remembers."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from writegate._records.fields import digest, replaced, texts
+from writegate._scrubbing import VERBATIM
+
+
+@attrs.frozen
+class Flag:
+    """A mark that is stored with an observation.
+
+    `earlier_id` is the id in the history of the observation that `detail` cites, if it cites one.
+    """
+
+    code: str
+    detail: str | None = None
+    earlier_id: int | None = attrs.field(default=None, kw_only=True, eq=False, metadata=VERBATIM)
+
+
+def _flags(items: Iterable[Flag]) -> tuple[Flag, ...]:
+    return tuple(items)
+
+
+# The records that every batch makes have no slots: frozen, they are built twice as fast without.
+@attrs.frozen(kw_only=True, slots=False)
+class Observation:
+    """One thing to remember. Change it with `attrs.evolve`."""
+
+    type: str | None = None
+    title: str | None = None
+    subtitle: str | None = None
+    facts: tuple[str, ...] = attrs.field(default=(), converter=texts)
+    narrative: str | None = None
+    concepts: tuple[str, ...] = attrs.field(default=(), converter=texts)
+    files_read: tuple[str, ...] = attrs.field(default=(), converter=texts)
+    files_modified: tuple[str, ...] = attrs.field(default=(), converter=texts)
+    metadata: Mapping[str, Any] = attrs.field(factory=dict, hash=False)
+    flags: tuple[Flag, ...] = attrs.field(default=(), converter=_flags)
+    _keys: tuple[tuple[str, str], ...] = attrs.field(
+        default=(), alias="_keys", eq=False, repr=False, metadata=VERBATIM
+    )
+
+    def with_key(self, name: str, key: str) -> "Observation":
+        """Return a copy that is stored only if no other in its project has this key.
+
+        `name` keeps the keys of different stages apart, and is the stage that a conflict is
+        reported under. Only a hash of `key` is kept.
+        """
+        return replaced(self, _keys=(*self._keys, (name, digest(name, key))))
+
+    @property
+    def unique_keys(self) -> tuple[tuple[str, str], ...]:
+        """The name and the hash of each key that `with_key` has attached."""
+        return self._keys
+
+
+@attrs.frozen(kw_only=True)
+class Summary:
+    """The account of a whole turn."""
+
+    request: str | None = None
+    investigated: str | None = None
+    learned: str | None = None
+    completed: str | None = None
+    next_steps: str | None = None
+    notes: str | None = None
+
+
+def headline(record: Observation | Summary) -> str:
+    """The first thing that a record says."""
+    if isinstance(record, Summary):
+        candidates = attrs.astuple(record)
+    else:
+        candidates = (record.title, record.subtitle, *record.facts, record.narrative)
+    return next(filter(None, candidates), "")

@@ -1,0 +1,43 @@
+"""Tell which values take so long to process that the work belongs in a thread."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from writegate._records.observation import Observation
+
+#: Up to this many characters, parsing, scrubbing or encoding takes some tens of milliseconds.
+_LARGE = 100_000
+#: An item of a collection costs as much as this many characters, however short it is.
+_ITEM = 20
+
+
+def is_large(*values: object) -> bool:
+    """Whether texts, records and data are large together. It stops looking once that is clear."""
+    size = 0
+    pending = list(values)
+    while pending and size <= _LARGE:
+        value = pending.pop()
+        if value is None:
+            continue
+        if isinstance(value, str | bytes):
+            size += len(value)
+        elif isinstance(value, Observation):
+            size += _text_size(value)
+            pending += (value.metadata or None, value.flags or None)
+        elif isinstance(value, tuple | list | set | frozenset):
+            size += _ITEM * len(value)
+            pending += value
+        elif attrs.has(type(value)):
+            pending += attrs.astuple(value, recurse=False)  # type: ignore[arg-type]
+        elif isinstance(value, Mapping):
+            size += _ITEM * len(value)
+            pending += value.keys()
+            pending += value.values()
+    return size > _LARGE
+
+
+def _text_size(o: Observation) -> int:
+    items = o.facts + o.concepts + o.files_read + o.files_modified
+    parts = (o.type, o.title, o.subtitle, o.narrative, *items)
+    return _ITEM * len(parts) + sum([len(part) for part in parts if isinstance(part, str)])
