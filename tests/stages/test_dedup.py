@@ -1,3 +1,6 @@
+import threading
+
+import anyio
 import attrs
 import pytest
 from hypothesis import given
@@ -5,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.conftest import need
 from tests.samples import CTX, batch, context, stored_titles, titles
-from writegate import Batch, Chain, Observation, Pipeline, Reject, Summary, open_store
+from writegate import Batch, Chain, Observation, Pipeline, Reject, Stored, Summary, open_store
 from writegate.testing import MemoryStore, run_stage
 from writegate_stages import Dedup
 from writegate_stages._dedup.window import _Block
@@ -239,3 +242,55 @@ def test_arguments(options):
     """Bad arguments fail the build, by name."""
     with pytest.raises((TypeError, ValueError), match=next(iter(options))):
         Dedup(**options)
+
+
+async def test_earlier_id():
+    """A finding carries the id that its detail cites, and none for a repeat within the batch."""
+    other = Observation(title="Quotas reset at midnight")
+    later = [EARLIER, edited("each", "every"), Observation(title="New"), Observation(title="new")]
+    flagged = await run_stage(Dedup(), *later, committed=[other, EARLIER])
+    dropped = await run_stage(Dedup(near="drop"), *later, committed=[other, EARLIER])
+    assert [flag.earlier_id for flag in flagged.observations[0].flags] == [2]
+    assert [each.earlier_id for each in dropped.dropped] == [2, 2, None]
+
+
+async def test_full_stop_between_unspaced_words():
+    """A full stop that stands alone between Chinese words is compared like any other term."""
+    earlier = Observation(title="修复了缓存.更新了文档", narrative="已经发布")
+    later = Observation(title=earlier.title)
+    assert await verdict(later, earlier) == "near_duplicate: adds nothing to observation #1"
+
+
+@pytest.mark.parametrize(("projects", "rows", "window"), [(257, 1, 5000), (5, 2, 2)])
+async def test_least_recent_project_is_forgotten(projects, rows, window):
+    """Past the limit on projects or on rows, the one unused for longest is read afresh."""
+    stored = [Stored(n + 1, Observation(title=f"note {n}"), CTX) for n in range(rows)]
+    full_reads = []
+
+    class History:
+        async def recent(self, project, *, after=0, limit=100):
+            if after == 0:
+                full_reads.append(int(project))
+            return stored[after:]
+
+    async with Chain([Dedup(window=window)]).open(History()) as chain:
+        for project in [*range(projects - 1), 0, projects - 1, 0, 1]:
+            await chain.run(batch("a"), context(project=str(project)))
+    assert full_reads == [*range(projects), 1]
+
+
+async def test_hung_embedder_is_abandoned():
+    """Cancelling the stage does not wait for the embedder's thread."""
+    need("numpy")
+    release, returned = threading.Event(), threading.Event()
+
+    def embedder(texts):
+        anyio.from_thread.run_sync(scope.cancel)
+        release.wait(10)
+        returned.set()
+        return [[1.0]] * len(texts)
+
+    with anyio.CancelScope() as scope:
+        await run_stage(Dedup(embedder=embedder), *batch("lives here", "works there").observations)
+    assert (scope.cancelled_caught, returned.is_set()) == (True, False)
+    release.set()

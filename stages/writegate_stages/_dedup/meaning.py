@@ -1,4 +1,4 @@
-"""Match short facts by their meaning, under the same guard as whole observations."""
+"""Find the short facts that are closest to another in meaning."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 
 from writegate_stages._dedup.content import Content
-from writegate_stages._dedup.window import Window, cite
+from writegate_stages._dedup.window import Row, Window
 
 try:
     import numpy as np
@@ -19,30 +19,37 @@ Embedder = Callable[[Sequence[str]], Any]
 
 _NEWEST = 1000
 _AT_ONCE = 64
+_CLOSEST = 8
 
 
 class Meaning:
     def __init__(self, embedder: Embedder, similarity: float) -> None:
-        self._embedder, self._similarity = embedder, similarity
+        self._embedder = embedder
+        self._similarity = similarity
 
-    async def paraphrased(self, content: Content, windows: Iterable[Window]) -> str | None:
+    async def closest(self, content: Content, windows: Iterable[Window]) -> list[Row]:
+        """The few rows that are similar enough, the most similar first."""
         if not content.text:
-            return None
-        earlier = [row for w in windows for row in islice(w.newest(), _NEWEST) if row[1].text]
-        if not earlier:
-            return None
-        return await anyio.to_thread.run_sync(self._closest, content, earlier)
+            return []
+        newest = (row for window in windows for row in islice(window.newest(), _NEWEST))
+        rows = [row for row in newest if row.content.text]
+        if not rows:
+            return []
+        await self._embed([content, *(row.content for row in rows)])
+        cosines = np.stack([row.content.vector for row in rows]) @ content.vector
+        best = np.argsort(-cosines)[:_CLOSEST]
+        return [rows[int(at)] for at in best if cosines[at] >= self._similarity]
 
-    def _closest(self, content: Content, earlier: list[tuple[int | None, Content]]) -> str | None:
-        missing = [c for c in (content, *(each for _, each in earlier)) if c.vector is None]
+    async def _embed(self, contents: list[Content]) -> None:
+        """Give each a vector. The thread gets only texts, so a cancelled call may abandon it."""
+        missing = [content for content in contents if content.vector is None]
         for start in range(0, len(missing), _AT_ONCE):
             chunk = missing[start : start + _AT_ONCE]
-            vectors = np.asarray(self._embedder([each.text or "" for each in chunk]), np.float32)
-            for each, vector in zip(chunk, vectors, strict=True):
-                each.vector = vector / (np.linalg.norm(vector) or 1)
-        cosines = np.stack([each.vector for _, each in earlier]) @ content.vector
-        for at in np.argsort(-cosines)[:8]:
-            stored_id, candidate = earlier[int(at)]
-            if cosines[at] >= self._similarity and not content.contradicts(candidate):
-                return cite(stored_id)
-        return None
+            texts = [content.text or "" for content in chunk]
+            vectors = await anyio.to_thread.run_sync(self._vectors, texts, abandon_on_cancel=True)
+            for content, vector in zip(chunk, vectors, strict=True):
+                content.vector = vector
+
+    def _vectors(self, texts: list[str]) -> list[Any]:
+        vectors = np.asarray(self._embedder(texts), np.float32)
+        return [vector / (np.linalg.norm(vector) or 1) for vector in vectors]

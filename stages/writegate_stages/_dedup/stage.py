@@ -1,17 +1,20 @@
 import pkgutil
-from collections import OrderedDict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal
 
 import attrs
+from cachetools import LRUCache
 
 from writegate import Batch, Context, History, Stage
 from writegate_stages._actions import one_of
 from writegate_stages._dedup.content import Content
-from writegate_stages._dedup.window import Window
+from writegate_stages._dedup.near import NearSearch
+from writegate_stages._dedup.window import ProjectWindow, Row, Window
 from writegate_stages._dedup.words import Terms
+from writegate_stages._pacing import Pacer
 
 if TYPE_CHECKING:
     from writegate_stages._dedup.meaning import Embedder
@@ -19,7 +22,6 @@ if TYPE_CHECKING:
 #: All projects together hold this many windows' worth of rows.
 _WINDOWS = 4
 _MAX_PROJECTS = 256
-_COUNT = attrgetter("count")
 
 
 class Dedup(Stage):
@@ -47,6 +49,7 @@ class Dedup(Stage):
             raise ValueError(f"similarity is {similarity!r}; use a number above 0, up to 1")
         self._size = int(window)
         self._terms = Terms()
+        self._content_of = partial(Content, terms=self._terms)
         self._meaning = None
         if embedder is not None:
             embed = _load(embedder)
@@ -54,7 +57,9 @@ class Dedup(Stage):
 
             self._meaning = Meaning(embed, similarity)
         self._history: History | None = None
-        self._windows: OrderedDict[str, Window] = OrderedDict()
+        self._windows: LRUCache[str, ProjectWindow] = LRUCache(
+            _WINDOWS * self._size, getsizeof=attrgetter("count")
+        )
 
     @asynccontextmanager
     async def lifespan(self, history: History) -> AsyncIterator[None]:
@@ -70,41 +75,53 @@ class Dedup(Stage):
             return batch
         window = await self._window(ctx.project)
         # Only the history fills a window, so a batch that is never committed is never "seen".
-        here = Window(len(batch.observations), self._terms)
-        kept, result = [], batch
-        for observation in batch.observations:
-            content = Content(observation, self._terms)
-            if exact := here.exact(content) or window.exact(content):
-                result = result.drop(observation, "duplicate", f"repeats {exact}")
+        here = Window(len(batch.observations))
+        pacer = Pacer()
+        search = NearSearch((window, here), self._terms, self._meaning, pacer)
+        kept = []
+        result = batch
+        for position, observation in enumerate(batch.observations, 1):
+            content = await pacer.read(self._content_of, observation)
+            if repeated := here.exact(content) or window.exact(content):
+                detail = f"repeats {_cite(repeated)}"
+                result = result.drop(observation, "duplicate", detail, earlier_id=repeated.id)
                 continue
-            if near := await self._near_repeat(content, window, here):
-                finding = (observation, "near_duplicate", f"adds nothing to {near}")
+            if self._near != "off" and (retold := await search.find(observation, content)):
+                finding = (observation, "near_duplicate", f"adds nothing to {_cite(retold)}")
                 if self._near == "drop":
-                    result = result.drop(*finding)
+                    result = result.drop(*finding, earlier_id=retold.id)
                     continue
-                [observation] = Batch([observation]).flag(*finding).observations
-            here.add(None, content)
+                flagged = Batch([observation]).flag(*finding, earlier_id=retold.id)
+                [observation] = flagged.observations
+            if position < len(batch.observations):  # nothing is compared with the last
+                here.add(None, content)
             window.expect(observation, content)
             kept.append(observation.with_key("Dedup", content.key))
+        await here.release(pacer)
         return attrs.evolve(result, observations=kept)
 
-    async def _near_repeat(self, content: Content, *windows: Window) -> str | None:
-        if self._near == "off":
-            return None
-        for window in windows:
-            if found := window.covering(content):
-                return found
-        return await self._meaning.paraphrased(content, windows) if self._meaning else None
-
-    async def _window(self, project: str) -> Window:
-        window = self._windows.pop(project, None) or Window(self._size, self._terms)
-        self._windows[project] = window
+    async def _window(self, project: str) -> ProjectWindow:
+        window = self._windows.get(project)
+        if window is None:
+            window = ProjectWindow(self._size, self._terms)
+            self._keep(project, window)
         if self._history:
             await window.catch_up(self._history, project)
-        windows, most = self._windows, _WINDOWS * self._size
-        while len(windows) > _MAX_PROJECTS or sum(map(_COUNT, windows.values())) > most:
-            windows.popitem(last=False)
+            self._keep(project, window)
         return window
+
+    def _keep(self, project: str, window: ProjectWindow) -> None:
+        """The cache counts a window's rows only as it goes in, so a grown one goes in again."""
+        self._windows.pop(project, None)
+        self._windows[project] = window
+        if len(self._windows) > _MAX_PROJECTS:
+            self._windows.popitem()
+
+
+def _cite(earlier: Row) -> str:
+    if earlier.id is None:
+        return "one in this batch"
+    return f"observation #{earlier.id}"
 
 
 def _load(embedder: "Embedder | str") -> "Embedder":

@@ -1,15 +1,18 @@
 """The newest observations of one project, indexed by their terms."""
 
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Iterator
-from functools import reduce
+from functools import partial, reduce
 from operator import and_, or_
+from typing import NamedTuple
 
 import anyio
+from cachetools import FIFOCache
 
 from writegate import History, Observation
 from writegate_stages._dedup.content import Content
 from writegate_stages._dedup.words import Terms
+from writegate_stages._pacing import Pacer
 
 _BLOCKS = 2
 #: Bounds the work for one observation among many that differ only in a value.
@@ -17,18 +20,26 @@ _CANDIDATES = 64
 _REMEMBERED = 256
 
 
+class Row(NamedTuple):
+    #: The history's id, which an observation of the batch under way does not have yet.
+    id: int | None
+    content: Content
+
+
 class _Block:
     """Rows, and for each term a bitmap of the rows that have it. A block is forgotten whole."""
 
     def __init__(self) -> None:
-        self.rows: list[tuple[int | None, Content]] = []
-        self.by_key: dict[str, int | None] = {}
+        self.rows: list[Row] = []
+        self.by_key: dict[str, Row] = {}
         self._by_term: dict[str, int] = {}
 
     def add(self, stored_id: int | None, content: Content) -> None:
-        bit, by_term = 1 << len(self.rows), self._by_term
-        self.rows.append((stored_id, content))
-        self.by_key.setdefault(content.key, stored_id)
+        row = Row(stored_id, content)
+        bit = 1 << len(self.rows)
+        self.rows.append(row)
+        self.by_key.setdefault(content.key, row)
+        by_term = self._by_term
         for term in content.known:
             by_term[term] = by_term.get(term, 0) | bit
 
@@ -44,8 +55,18 @@ class _Block:
         if count <= 0:
             return 0
         dealt = (bitmaps[at::count] for at in range(count))
+        first_way = _any_whole(dealt)
+        if not first_way:
+            return 0
         cut = (bitmaps[size * at // count : size * (at + 1) // count] for at in range(count))
-        return _any_whole(dealt) & _any_whole(cut)
+        return first_way & _any_whole(cut)
+
+    async def release(self, pacer: Pacer) -> None:
+        self._by_term.clear()
+        self.by_key.clear()
+        while self.rows:
+            await pacer.pause_if_due()
+            self.rows.pop()
 
 
 def _any_whole(groups: Iterator[list[int]]) -> int:
@@ -55,72 +76,85 @@ def _any_whole(groups: Iterator[list[int]]) -> int:
 class Window:
     """Holds at least `size` rows, and up to half as many again."""
 
-    def __init__(self, size: int, terms: Terms) -> None:
-        self._size, self._terms = size, terms
+    def __init__(self, size: int) -> None:
+        self._size = size
         self.count = 0
         self._blocks: deque[_Block] = deque(maxlen=_BLOCKS + 1)
-        self._expected: OrderedDict[Observation, Content] = OrderedDict()
-        self._last_id = 0
-        self._reads = 0
-        self._lock: anyio.Lock | None = None
-
-    async def catch_up(self, history: History, project: str) -> None:
-        """Take in what has been committed since, by any session, scope or process."""
-        reads = self._reads
-        self._lock = self._lock or anyio.Lock(fast_acquire=True)
-        async with self._lock:
-            # The count is odd during a read. One that began after this call has done its work.
-            if self._reads >= reads + 2 + reads % 2:
-                return
-            self._reads += 1
-            try:
-                rows = await history.recent(project, after=self._last_id, limit=self._size)
-                for number, row in enumerate(rows, 1):
-                    known = self._expected.pop(row.record, None)
-                    self.add(row.id, known or Content(row.record, self._terms))
-                    self._last_id = row.id
-                    if number % 50 == 0:
-                        await anyio.lowlevel.checkpoint()
-            except BaseException:
-                self._reads -= 1
-                raise
-            self._reads += 1
-
-    def expect(self, observation: Observation, content: Content) -> None:
-        """Spare a second reading of an observation that will probably come back as history."""
-        self._expected[observation] = content
-        if len(self._expected) > _REMEMBERED:
-            self._expected.popitem(last=False)
 
     def add(self, stored_id: int | None, content: Content) -> None:
-        content.facts = ()  # only the later of two records needs them
         if not self._blocks or len(self._blocks[0].rows) * _BLOCKS >= self._size:
             self._blocks.appendleft(_Block())
             self.count = sum(len(block.rows) for block in self._blocks)
         self._blocks[0].add(stored_id, content)
         self.count += 1
 
-    def newest(self) -> Iterator[tuple[int | None, Content]]:
+    def newest(self) -> Iterator[Row]:
         return (row for block in self._blocks for row in reversed(block.rows))
 
-    def exact(self, content: Content) -> str | None:
+    def exact(self, content: Content) -> Row | None:
         for block in self._blocks:
             if content.key in block.by_key:
-                return cite(block.by_key[content.key])
+                return block.by_key[content.key]
         return None
 
-    def covering(self, content: Content) -> str | None:
-        """The newest earlier observation to which this one adds nothing."""
-        tries, allowance = _CANDIDATES, content.allowance
-        for block in self._blocks if content.claims else ():
-            rows = block.candidates(content.claims, allowance)
-            while rows and tries:
-                stored_id, earlier = block.rows[at := rows.bit_length() - 1]
-                if content.is_covered_by(earlier, self._terms):
-                    return cite(stored_id)
-                rows, tries = rows ^ (1 << at), tries - 1
-        return None
+    def candidates(self, content: Content) -> list[Row]:
+        """The rows that may have nearly all of its claims, newest first."""
+        if not content.claims:
+            return []
+        found: list[Row] = []
+        allowance = content.allowance
+        for block in self._blocks:
+            bitmap = block.candidates(content.claims, allowance)
+            while bitmap and len(found) < _CANDIDATES:
+                newest = bitmap.bit_length() - 1
+                found.append(block.rows[newest])
+                bitmap ^= 1 << newest
+        return found
+
+    async def release(self, pacer: Pacer) -> None:
+        """Free the rows one by one: a million terms at once would hold the loop."""
+        for block in self._blocks:
+            await block.release(pacer)
 
 
-def cite(stored_id: int | None) -> str:
-    return "one in this batch" if stored_id is None else f"observation #{stored_id}"
+class ProjectWindow(Window):
+    """A window that only a project's history fills."""
+
+    def __init__(self, size: int, terms: Terms) -> None:
+        super().__init__(size)
+        self._content_of = partial(Content, terms=terms)
+        #: By the observation's hash, which the cache would otherwise compute many times over.
+        self._expected: FIFOCache[int, tuple[Observation, Content]] = FIFOCache(_REMEMBERED)
+        self._last_id = 0
+        self._lock = anyio.Lock(fast_acquire=True)
+        #: Reads of the history are numbered from 1, in the order in which they begin.
+        self._last_read_begun = 0
+        self._last_read_finished = 0
+
+    async def catch_up(self, history: History, project: str) -> None:
+        """Take in what has been committed since, by any session, scope or process.
+
+        Any read that begins after this call sees all of that, so waiting sessions share one.
+        """
+        next_read = self._last_read_begun + 1
+        async with self._lock:
+            if self._last_read_finished >= next_read:
+                return
+            self._last_read_begun += 1
+            await self._read(history, project)
+            self._last_read_finished = self._last_read_begun
+
+    def expect(self, observation: Observation, content: Content) -> None:
+        """Spare a second reading of an observation that will probably come back as history."""
+        self._expected[hash(observation)] = (observation, content)
+
+    async def _read(self, history: History, project: str) -> None:
+        rows = await history.recent(project, after=self._last_id, limit=self._size)
+        pacer = Pacer()
+        for row in rows:
+            await pacer.pause_if_due()
+            expected, content = self._expected.pop(hash(row.record), (None, None))
+            if content is None or expected != row.record:
+                content = await pacer.read(self._content_of, row.record)
+            self.add(row.id, content)
+            self._last_id = row.id

@@ -2,6 +2,8 @@
 
 import re
 import sys
+from bisect import bisect_left
+from functools import lru_cache
 from itertools import chain
 
 #: Terms that begin with one of these marks are not plain words.
@@ -68,46 +70,74 @@ _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|ions?|ed|es|e|s|ly)$")
 _LINE_NUMBER = re.compile(r"lines? \d+(?:[-–]\d+)?")
 _SIZE = re.compile(r"\d(?<![\w.]\d)\d{0,5}\.\d{1,6}(?= ?[KMG]i?B\b)")
 _HASH = re.compile(r"(?=.*\d)[0-9a-f]{7,}")
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
+_VERSION_PREFIX = re.compile(r"^v(?=\d)")
+_CODE = re.compile(r"[._+#]|[a-z][A-Z]")
+_CACHED_TOKENS = 100_000
+_LONGEST_CACHED = 100
 
 
 def opposite(status: str) -> str:
     return status[:-1] + ("-" if status[-1] == "+" else "+")
 
 
-class Terms(dict[str, tuple[str, ...]]):
-    """The terms of each piece of text between spaces: a cache, as the same come again and again."""
+class Terms:
+    """Splits text, with a cache of the tokens between spaces. Threads may share it."""
 
-    def __missing__(self, token: str) -> tuple[str, ...]:
-        found = _split(token)
-        if len(token) <= 100:
-            if len(self) >= 100_000:
-                self.clear()
-            self[token] = found
-        return found
+    def __init__(self) -> None:
+        self._cached_split = lru_cache(_CACHED_TOKENS)(_split_short)
+
+    def of_token(self, token: str) -> tuple[str, ...]:
+        if len(token) > _LONGEST_CACHED:
+            return _split(token)
+        return self._cached_split(token)
 
     def of(self, text: str) -> tuple[str, ...]:
         if "line" in text:
             text = _LINE_NUMBER.sub("", text)
         if "B" in text:
             text = _SIZE.sub(lambda size: f"{float(f'{float(size[0]):.2g}'):g}", text)
-        return tuple(chain.from_iterable(map(self.__getitem__, text.split())))
+        tokens = text.split()
+        try:
+            # Straight to the cache, which saves a Python call and a check for each token.
+            return tuple(chain.from_iterable(map(self._cached_split, tokens)))
+        except _TooLongToCache:
+            return tuple(chain.from_iterable(map(self.of_token, tokens)))
+
+
+class _TooLongToCache(Exception):
+    """The cache limits the number of its tokens, so each of them must be small."""
+
+
+def _split_short(token: str) -> tuple[str, ...]:
+    if len(token) > _LONGEST_CACHED:
+        raise _TooLongToCache
+    return _split(token)
 
 
 def _split(token: str) -> tuple[str, ...]:
-    token = re.sub(r"(?<=\d),(?=\d{3})", "", token).replace("n't", " not").replace("n’t", " not")
+    if token.isascii() and token.isalnum():  # most tokens are one plain word
+        return tuple(map(sys.intern, _word(token)))
+    token = _THOUSANDS_COMMA.sub("", token).replace("n't", " not").replace("n’t", " not")
     if _SYMBOL.fullmatch(bare := token.rstrip(".,;")):
         return (VALUE + bare,)
     found: list[str] = []
+    after_hashes = sorted(token.split("#")[1:])
     for unspaced, part in _PARTS.findall(token):
         if unspaced:
             found += [unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1))]
             negated = _UNSPACED_NEGATION.finditer(unspaced)
             found += [VALUE + unspaced[max(0, m.start() - 1) : m.end() + 1] for m in negated]
-        elif f"#{part}" in token and part.isdigit():
+        elif part.isdigit() and _begins_any(part, after_hashes):
             found.append(f"{VALUE}#{part}")
         else:
             found += _word(part.lstrip("."))
     return tuple(map(sys.intern, found))
+
+
+def _begins_any(prefix: str, sorted_texts: list[str]) -> bool:
+    at = bisect_left(sorted_texts, prefix)
+    return at < len(sorted_texts) and sorted_texts[at].startswith(prefix)
 
 
 def _word(part: str) -> list[str]:
@@ -124,9 +154,9 @@ def _word(part: str) -> list[str]:
         return [NAME + _UNITS.get(word, word)]
     if _HASH.fullmatch(word) and not word.isdigit():
         return [VALUE + word[:7]]
-    if any(map(str.isdigit, word)):
-        return [VALUE + re.sub(r"^v(?=\d)", "", word)]
-    if re.search(r"[._+#]|[a-z][A-Z]", part):
+    if not word.isalpha() and any(map(str.isdigit, word)):
+        return [VALUE + _VERSION_PREFIX.sub("", word)]
+    if _CODE.search(part):
         return [NAME + word]
     if word in _STATUS_OF:
         return [_STATUS_OF[word]]

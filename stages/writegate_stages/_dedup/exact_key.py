@@ -1,0 +1,69 @@
+"""The key that exact repeats share. Stores keep it, so its rules can never change."""
+
+import heapq
+import json
+import re
+from collections.abc import Iterable
+from hashlib import blake2b
+
+from writegate import Observation
+from writegate_stages._dedup.normal_form import nfc
+
+_CLOSING = " .!?;:,…。！？；：，、．।؟۔"
+_DOTTED_PATH = ("/.", "/..", "/...", " ..")
+_UNSPACED = re.compile("[\u3000-\u9fff]")
+_SPACE_IN_UNSPACED = re.compile(r" (?:(?=[\u3000-\u9fff])|(?<=[\u3000-\u9fff] ))")
+_PIECE_LENGTH = 50_000
+#: Long text is folded in pieces, each of which ends where a word does.
+_PIECE = re.compile(rf".{{1,{_PIECE_LENGTH}}}\S*", re.DOTALL)
+_SORTED_AT_ONCE = 10_000
+
+
+def exact_key(o: Observation) -> str:
+    texts = [o.type or "", o.title or "", o.subtitle or "", o.narrative or ""]
+    texts += ["\1", *o.facts]
+    for items in (o.concepts, o.files_read, o.files_modified):
+        texts.append("\1")
+        texts.extend(_in_order(items))
+    folded = _folded("\0".join(texts))
+    fields = [_trimmed(field) for field in folded.split("\0")]
+    if not any(field.strip("\1") for field in fields[1:]):
+        fields.append(json.dumps(dict(o.metadata), sort_keys=True, default=str))
+    return blake2b("\0".join(fields).encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+
+
+def _in_order(items: tuple[str, ...]) -> Iterable[str]:
+    if len(items) <= _SORTED_AT_ONCE:
+        return sorted(items, key=str.casefold)
+    starts = range(0, len(items), _SORTED_AT_ONCE)
+    runs = [_in_order(items[start : start + _SORTED_AT_ONCE]) for start in starts]
+    return heapq.merge(*runs, key=str.casefold)
+
+
+def _folded(text: str) -> str:
+    """One case, one normal form, single spaces, and no space beside Chinese or Japanese."""
+    if len(text) <= _PIECE_LENGTH:
+        return _folded_piece(text)
+    parts: list[str] = []
+    for piece in _PIECE.findall(text):
+        part = _folded_piece(piece)
+        if not part:
+            continue
+        if parts and not _UNSPACED.search(parts[-1][-1] + part[0]):
+            parts.append(" ")
+        parts.append(part)
+    return "".join(parts)
+
+
+def _folded_piece(piece: str) -> str:
+    folded = " ".join(piece.casefold().split())
+    if folded.isascii():
+        return folded
+    return _SPACE_IN_UNSPACED.sub("", nfc(folded))
+
+
+def _trimmed(field: str) -> str:
+    """Closing punctuation goes, except for the dots of a path such as `./...`."""
+    if field.endswith(_DOTTED_PATH):
+        return field.strip()
+    return field.rstrip(_CLOSING).lstrip()
