@@ -1,3 +1,3 @@
-from writegate._cli import main
+from writegate._cli import console_main
 
-main()
+console_main()

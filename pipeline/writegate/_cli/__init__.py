@@ -1,5 +1,5 @@
 """The command line."""
 
-from writegate._cli.main import main, writegate
+from writegate._cli.main import console_main, main, writegate
 
-__all__ = ["main", "writegate"]
+__all__ = ["console_main", "main", "writegate"]

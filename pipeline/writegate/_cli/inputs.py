@@ -39,6 +39,10 @@ class Feed:
                 if target and (name == target or Path(name).samefile(target)):
                     raise click.UsageError("the store cannot be its own input; name another store")
 
+    @property
+    def exit_status(self) -> int:
+        return int(self.faults > 0)
+
     def fault(self, error: InputError) -> None:
         self.faults += 1
         complain(str(error))

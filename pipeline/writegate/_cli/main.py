@@ -1,12 +1,13 @@
 """The `writegate` command."""
 
-import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import click
 
-from writegate._cli.commands import audit, config, ledger, memory, monitor, run, work
+from writegate._cli import process
+from writegate._cli.commands import audit, config, enqueue, ledger, memory, monitor, run, work
 from writegate._cli.output import complain
 from writegate._errors import InputError, StoreUnavailable, WritegateError
 
@@ -19,7 +20,7 @@ def writegate() -> None:
 
 for command in (
     run.run,
-    work.enqueue,
+    enqueue.enqueue,
     work.work,
     memory.export,
     memory.search,
@@ -32,27 +33,53 @@ for command in (
     writegate.add_command(command)
 
 
-def main() -> NoReturn:
-    """Exit with 0; 1 if some input was unreadable or deferred; 2 for a wrong call or config."""
+def console_main() -> NoReturn:
+    """Run a command as the whole process, which no abandoned thread may keep alive."""
+    status = 1
     try:
-        status = writegate.main(prog_name="writegate", standalone_mode=False) or 0
+        status = _run()
+    finally:
+        process.exit_despite_threads(status)
+    sys.exit(status)
+
+
+def main() -> NoReturn:
+    """Run a command inside another program, such as a test, and raise `SystemExit`."""
+    sys.exit(_run())
+
+
+def _run() -> int:
+    process.replace_closed_streams()
+    try:
+        return _exit_status()
+    finally:
+        process.flush_or_discard(sys.stdout)
+        process.flush_or_discard(sys.stderr)
+
+
+def _exit_status() -> int:
+    """0; 1 if some input was unreadable or deferred; 2 for a wrong call; 130 if interrupted."""
+    try:
+        status: int | None = writegate.main(prog_name="writegate", standalone_mode=False)
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-        status = 2
+        with suppress(OSError):
+            error.show()
+        return 2
     except click.ClickException as error:
         complain(error.format_message())
-        status = 2
+        return 2
+    except (InputError, StoreUnavailable) as error:
+        complain(str(error))
+        return 1
     except WritegateError as error:
         complain(str(error))
-        status = 1 if isinstance(error, InputError | StoreUnavailable) else 2
+        return 2
     except click.Abort:
-        # A thread may still be waiting for standard input, and would hold up a normal exit.
-        sys.stdout.flush()
-        os._exit(130)
+        return 130
+    except BrokenPipeError:
+        return 1
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
-            complain(f"{error.filename or 'output'}: {error.strerror}")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 1
-    sys.exit(status)
+        complain(f"{error.filename or 'output'}: {error.strerror}")
+        return 1
+    return status or 0

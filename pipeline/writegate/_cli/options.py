@@ -8,18 +8,22 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-import anyio
 import click
 import structlog
 from structlog.typing import EventDict, Processor
 
 from writegate._cli.output import printable
+from writegate._cli.process import run_loop
 from writegate._config import Config, load_config
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_DURATION = re.compile(r"(?P<count>\d{1,9}(?:\.\d+)?) ?(?P<unit>[smhdw])")
+#: About 950 years, so that the date so long ago still exists.
+_LONGEST_DURATION = 3e10
+_LOG_LEVELS = {"debug": 10, "info": 20, "warning": 30, "error": 40}
 
 store = click.option(
     "--store",
@@ -50,16 +54,18 @@ def duration(text: str | timedelta) -> timedelta:
     """A click type: 90s, 15m, 12h, 30d or 2w."""
     if isinstance(text, timedelta):
         return text
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", text.strip().lower())
-    if not found or (seconds := float(found[1]) * _UNITS[found[2]]) > 3e10:
-        raise click.BadParameter(f"{text!r} is not a duration such as 90s, 15m, 12h or 30d")
-    return timedelta(seconds=seconds)
+    found = _DURATION.fullmatch(text.strip().lower())
+    if found:
+        seconds = float(found["count"]) * _UNITS[found["unit"]]
+        if seconds <= _LONGEST_DURATION:
+            return timedelta(seconds=seconds)
+    raise click.BadParameter(f"{text!r} is not a duration such as 90s, 15m, 12h or 30d")
 
 
 def asynchronous(command: Callable[P, Awaitable[T]]) -> Callable[P, T]:
     @functools.wraps(command)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
-        return anyio.run(functools.partial(command, *args, **kwargs))
+        return run_loop(functools.partial(command, *args, **kwargs))
 
     return run
 
@@ -88,13 +94,17 @@ def configure_log(form: str | None = None, level: str | None = None) -> None:
         processors += [_as_text, structlog.dev.ConsoleRenderer(colors=False)]
     structlog.configure(
         processors=processors,
-        wrapper_class=structlog.make_filtering_bound_logger(
-            {"debug": 10, "info": 20, "warning": 30, "error": 40}[level or "info"]
-        ),
+        wrapper_class=structlog.make_filtering_bound_logger(_LOG_LEVELS[level or "info"]),
         logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
         cache_logger_on_first_use=True,
     )
 
 
 def _as_text(_: Any, __: str, event: EventDict) -> EventDict:
-    return {k: printable(v) if isinstance(v, str) else v for k, v in event.items() if v is not None}
+    shown = {}
+    for name, value in event.items():
+        if isinstance(value, str):
+            shown[name] = printable(value)
+        elif value is not None:
+            shown[name] = value
+    return shown

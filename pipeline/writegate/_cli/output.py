@@ -4,8 +4,9 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from typing import TextIO
 
 from rich import box
 from rich.console import Console
@@ -18,6 +19,7 @@ from writegate._storable import storable
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PIPE_WIDTH = 200
 _STYLES = {
     "stored": "green",
     "rejected": "yellow",
@@ -30,21 +32,28 @@ _STYLES = {
 
 
 def printable(value: object, limit: int | None = None) -> str:
-    text = "" if value is None else str(value)
+    if value is None:
+        return ""
+    text = str(value)
     if limit and len(text) > limit:
         text = text[: limit - 1] + "…"
     text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-    return text.encode(encoding := sys.stdout.encoding, "backslashreplace").decode(encoding)
+    encoding = sys.stdout.encoding
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
-def console(*, stderr: bool = False) -> Console:
-    stream = sys.stderr if stderr else sys.stdout
-    width = None if stream.isatty() else 200
-    return Console(file=stream, markup=False, highlight=False, emoji=False, width=width)
+def console(stream: TextIO | None = None) -> Console:
+    """A console on standard output, unless another stream is given."""
+    stream = stream or sys.stdout
+    result = Console(file=stream, markup=False, highlight=False, emoji=False)
+    if not stream.isatty():
+        result.width = _PIPE_WIDTH
+    return result
 
 
 def complain(message: str) -> None:
-    print(f"writegate: {printable(message)}", file=sys.stderr)
+    with suppress(OSError):  # the work goes on, and the exit status still tells
+        print(f"writegate: {printable(message)}", file=sys.stderr)
 
 
 def print_json(data: object, *, flush: bool = False) -> None:
@@ -58,9 +67,11 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """Columns whose name starts with ">" are aligned right."""
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in columns:
-        right = name.startswith(">")
         header = Text(printable(name.lstrip(">")))
-        result.add_column(header, justify="right" if right else "left", overflow="fold")
+        if name.startswith(">"):
+            result.add_column(header, justify="right", overflow="fold")
+        else:
+            result.add_column(header, overflow="fold")
     for row in rows:
         cells = (printable(cell, 300) for cell in row)
         result.add_row(*(Text(cell, style=_STYLES.get(cell, "")) for cell in cells))
@@ -76,6 +87,6 @@ def tally(what: str, *, quiet: bool = False) -> Iterator[Callable[[int], None]]:
     count = TextColumn("{task.completed:,.0f} {task.description}")
     columns = (SpinnerColumn(), count, TimeElapsedColumn())
     with Progress(
-        *columns, console=console(stderr=True), transient=True, redirect_stdout=False
+        *columns, console=console(sys.stderr), transient=True, redirect_stdout=False
     ) as bar:
         yield partial(bar.advance, bar.add_task(what, total=None))

@@ -1,10 +1,9 @@
-"""`writegate enqueue` and `writegate work`: the durable inbox and its worker."""
+"""`writegate work`: work through the durable inbox until told to stop."""
 
 import inspect
 import pkgutil
-import signal
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from pathlib import Path
 
@@ -12,52 +11,19 @@ import anyio
 import click
 
 from writegate._cli import options
-from writegate._cli.inputs import Feed
-from writegate._cli.output import complain, print_json, tally
+from writegate._cli.output import complain
+from writegate._cli.signals import Requests, receiving_signals
 from writegate._concurrency import task_group
-from writegate._errors import ConfigError, InputError
+from writegate._config import Config
+from writegate._errors import ConfigError
 from writegate._log import Log, error_fields
 from writegate._pipeline import Pipeline
-from writegate._sources import located
 from writegate._sql.opening import open_store
 from writegate._worker import Observer, Worker
 
 _POSITIVE = click.IntRange(1, 10_000)
-
-
-@click.command()
-@options.files
-@options.store
-@options.as_json
-@options.project
-@options.session
-@options.asynchronous
-async def enqueue(
-    files: tuple[str, ...], target: str, as_json: bool, project: str | None, session: str | None
-) -> int:
-    """Add events to a store's inbox. An id that it has seen is passed over.
-
-    In place of a reply, an event may have "work": any JSON data for the observer.
-    """
-    feed = Feed(files, project, session, target=target)
-    added = seen = 0
-    async with open_store(target) as store, aclosing(feed.chunks()) as chunks:
-        with tally("events") as advance:
-            async for chunk in chunks:
-                messages = []
-                for item in chunk:
-                    try:
-                        messages.append(item.event.message())
-                    except InputError as error:
-                        feed.fault(located(item.place, error))
-                added += await store.inbox.enqueue(*messages)
-                seen += len(messages)
-                advance(len(messages))
-    if as_json:
-        print_json({"enqueued": added, "known": seen - added})
-    else:
-        print(f"{added} enqueued, {seen - added} already known")
-    return 1 if feed.faults else 0
+#: Seconds to read a config, which may lie on a network file system.
+_READ_TIMEOUT = 30
 
 
 @click.command()
@@ -99,13 +65,13 @@ async def work(
 ) -> None:
     """Work through a store's inbox.
 
-    SIGTERM and Ctrl-C finish what is under way; a second one releases it. SIGHUP reloads the
-    config.
+    SIGTERM and Ctrl-C finish what is under way; a second one releases it, and ends the process
+    within seconds. SIGHUP reloads the config.
     """
     options.configure_log(log_format, log_level)
-    stages = options.read_config(config)
-    observe = _observer(observer) if observer else None
-    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as signals:
+    async with _supervised() as supervisor:
+        stages = await _read_config(config)
+        observe = _import_observer(observer)
         async with (
             open_store(target, keep_ledger=keep_ledger, keep_settled=keep_settled) as store,
             Pipeline(store, stages, max_attempts=max_attempts) as pipeline,
@@ -114,45 +80,79 @@ async def work(
             worker = Worker(
                 pipeline, observe, concurrency=concurrency, batch_size=batch_size, lease=lease
             )
-            tasks.start_soon(_obey, signals, worker, pipeline, config, tasks.cancel_scope)
-            Log()("info", "writegate.started")
-            await worker.run(drain=drain)
+            tasks.start_soon(_reload_on_request, supervisor.requests, pipeline, config)
+            await supervisor.run(worker, drain=drain)
             tasks.cancel_scope.cancel()
 
 
-async def _obey(
-    signals: AsyncIterator[signal.Signals],
-    worker: Worker,
-    pipeline: Pipeline,
-    config: str | None,
-    everything: anyio.CancelScope,
-) -> None:
-    log, stopping = Log(), False
-    async for received in signals:
-        if received == signal.SIGHUP:
-            try:
-                await pipeline.reload(options.read_config(config))
-                log("info", "writegate.reloaded")
-            except ConfigError as error:
-                log("error", "writegate.reload_failed", **error_fields(error))
-                complain(str(error))
-        elif stopping:
-            everything.cancel()
+class _Supervisor:
+    """Stops the command when a signal asks for it."""
+
+    def __init__(self, requests: Requests, command: anyio.CancelScope) -> None:
+        self.requests = requests
+        self._command = command
+        self._worker: Worker | None = None
+
+    async def run(self, worker: Worker, *, drain: bool) -> None:
+        if self.requests.finish.is_set():
+            return
+        self._worker = worker
+        Log()("info", "writegate.started")
+        await worker.run(drain=drain)
+
+    async def stop_on_request(self) -> None:
+        await self.requests.finish.wait()
+        if self._worker is None:
+            self._command.cancel()  # nothing is claimed during start-up, so nothing needs finishing
         else:
-            stopping = True
-            worker.stop()
-            log("info", "writegate.stopping")
+            self._worker.stop()
+        Log()("info", "writegate.stopping")
+        await self.requests.cancel.wait()
+        self._command.cancel()
 
 
-def _observer(name: str) -> Observer:
+@asynccontextmanager
+async def _supervised() -> AsyncIterator[_Supervisor]:
+    with receiving_signals() as requests:
+        async with task_group() as tasks:
+            supervisor = _Supervisor(requests, tasks.cancel_scope)
+            tasks.start_soon(supervisor.stop_on_request)
+            yield supervisor
+            tasks.cancel_scope.cancel()
+
+
+async def _reload_on_request(requests: Requests, pipeline: Pipeline, path: str | None) -> None:
+    """Requests that come during a reload lead to one more, so the newest file is always read."""
+    log = Log()
+    while True:
+        await requests.reload.wait()
+        requests.reload.clear()
+        try:
+            await pipeline.reload(await _read_config(path))
+        except (ConfigError, TimeoutError) as error:
+            log("error", "writegate.reload_failed", **error_fields(error))
+            complain(str(error))
+        else:
+            log("info", "writegate.reloaded")
+
+
+async def _read_config(path: str | None) -> Config | None:
+    with anyio.move_on_after(_READ_TIMEOUT):
+        return await anyio.to_thread.run_sync(options.read_config, path, abandon_on_cancel=True)
+    raise ConfigError(f"{path}: the file could not be read within {_READ_TIMEOUT} s")
+
+
+def _import_observer(name: str | None) -> Observer | None:
+    if not name:
+        return None
     options.look_in(Path.cwd())
     try:
         found: Observer = pkgutil.resolve_name(name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         problem = f"{type(error).__name__}: {error}"
         raise ConfigError(f"the observer {name} cannot be imported: {problem}") from error
-    if not any(
-        map(inspect.iscoroutinefunction, (found, inspect.unwrap(found), type(found).__call__))
-    ):
+    # A function, one under a decorator, or an object with an async __call__.
+    candidates = (found, inspect.unwrap(found), type(found).__call__)
+    if not any(inspect.iscoroutinefunction(each) for each in candidates):
         raise ConfigError(f"the observer {name} is not an async function; write `async def`")
     return found
