@@ -9,8 +9,12 @@ from writegate._serialization import to_plain
 
 
 def outcome_json(outcome: Outcome) -> dict[str, Any]:
-    batch = outcome.batch
-    stored = to_plain(batch, defaults=True) if outcome.status is Status.STORED else {}
+    stored = {}
+    if outcome.status is Status.STORED:
+        stored = to_plain(outcome.batch, defaults=True)
+    repairs: tuple[str, ...] = ()
+    if outcome.batch:
+        repairs = outcome.batch.repairs
     return {
         "id": outcome.context.claim_id,
         "status": outcome.status.value,
@@ -24,7 +28,7 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
             {"stage": each.stage, "reason": each.reason, "title": each.observation.title}
             for each in outcome.dropped
         ],
-        "repairs": list(batch.repairs) if batch else [],
+        "repairs": list(repairs),
     }
 
 
