@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import AsyncIterator, Callable
-from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import click
@@ -11,13 +10,13 @@ import click
 from writegate._cli import options
 from writegate._cli.outcomes import Totals, outcome_json
 from writegate._cli.output import complain, console, print_json, printable, table
+from writegate._cli.selection import Selection
 from writegate._errors import InputError
 from writegate._pipeline import Pipeline
 from writegate._records import LedgerEntry, headline
 from writegate._serialization import to_plain
-from writegate._sql.ledger import can_requeue
+from writegate._sql.ledger import Ledger, can_requeue
 from writegate._sql.opening import open_existing
-from writegate._sql.store import SqlStore
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -45,27 +44,6 @@ def _selection(command: F) -> F:
     return command
 
 
-async def _selected(
-    store: SqlStore,
-    ids: tuple[int, ...],
-    newer_than: timedelta | None,
-    older_than: timedelta | None,
-    **filters: str | None,
-) -> AsyncIterator[LedgerEntry]:
-    now = datetime.now(UTC)
-    missing = set(ids)
-    async for entry in store.ledger.entries(
-        since=None if newer_than is None else now - newer_than,
-        before=None if older_than is None else now - older_than,
-        **filters,
-    ):
-        if not ids or entry.id in ids:
-            missing.discard(entry.id)
-            yield entry
-    for entry_id in sorted(missing):
-        complain(f"the ledger has no entry {entry_id} that matches")
-
-
 @ledger.command("list")
 @_selection
 @options.asynchronous
@@ -73,7 +51,7 @@ async def list_(target: str, as_json: bool, **selection: Any) -> None:
     """List entries, oldest first."""
     rows = []
     async with open_existing(target) as store:
-        async for entry in _selected(store, **selection):
+        async for entry in Selection(**selection).entries(store.ledger):
             if as_json:
                 print_json(_as_json(entry))
                 continue
@@ -101,7 +79,9 @@ async def show(entry_id: int, target: str, as_json: bool) -> None:
         print_json(_as_json(entry))
         return
     for name, value in to_plain(entry).items():
-        text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+        text = value
+        if not isinstance(value, str):
+            text = json.dumps(value, indent=2, ensure_ascii=False)
         lines = "\n  ".join(map(printable, text.split("\n")))
         print(f"{name}: {lines}")
 
@@ -127,35 +107,65 @@ async def replay(
         if sys.stdin.isatty() and not click.confirm(f"{warning}; go on?", err=True):
             return 0
         complain(warning)
-    totals, queued, passed_over = Totals(), 0, 0
+    status = 0
     async with open_existing(target) as store, Pipeline(store, stages) as pipeline:
-        async for entry in _selected(store, **selection):
-            result: dict[str, Any] = {"status": "unchanged"}
-            if requeue and can_requeue(entry):
-                count = len(entry.message_ids) or 1
-                count = count if dry_run else await store.ledger.requeue(entry)
-                queued += count
-                result = {"status": "requeued", "messages": count}
-            elif not requeue and (outcome := await pipeline.replay(entry, dry_run=dry_run)):
-                totals.add(outcome)
-                result = outcome_json(outcome)
-            else:
-                passed_over += 1
-            if as_json:
-                print_json({**result, "id": entry.id})
-    if not as_json:
+        entries = Selection(**selection).entries(store.ledger)
         if requeue:
-            print(f"{queued} queued again")
+            await _requeue(store.ledger, entries, dry_run=dry_run, as_json=as_json)
         else:
-            totals.show()
-        if passed_over:
-            lack = (
-                "no source to queue" if requeue else "no record; --requeue can queue their sources"
-            )
-            print(f"left as they are: {passed_over} with {lack}")
-        if dry_run:
-            print("dry run: nothing was changed")
+            status = await _replay(pipeline, entries, dry_run=dry_run, as_json=as_json)
+    if dry_run and not as_json:
+        print("dry run: nothing was changed")
+    return status
+
+
+async def _replay(
+    pipeline: Pipeline, entries: AsyncIterator[LedgerEntry], *, dry_run: bool, as_json: bool
+) -> int:
+    totals = Totals()
+    passed_over = 0
+    async for entry in entries:
+        outcome = await pipeline.replay(entry, dry_run=dry_run)
+        if outcome is None:
+            passed_over += 1
+            result = {"status": "unchanged"}
+        else:
+            totals.add(outcome)
+            result = outcome_json(outcome)
+        if as_json:
+            print_json({**result, "id": entry.id})
+    if not as_json:
+        totals.show()
+        _say_passed_over(passed_over, "no record; --requeue can queue their sources")
     return totals.exit_status
+
+
+async def _requeue(
+    ledger: Ledger, entries: AsyncIterator[LedgerEntry], *, dry_run: bool, as_json: bool
+) -> None:
+    queued = 0
+    passed_over = 0
+    async for entry in entries:
+        result: dict[str, Any] = {"status": "unchanged"}
+        if can_requeue(entry):
+            if dry_run:
+                count = len(entry.message_ids) or 1
+            else:
+                count = await ledger.requeue(entry)
+            queued += count
+            result = {"status": "requeued", "messages": count}
+        else:
+            passed_over += 1
+        if as_json:
+            print_json({**result, "id": entry.id})
+    if not as_json:
+        print(f"{queued} queued again")
+        _say_passed_over(passed_over, "no source to queue")
+
+
+def _say_passed_over(count: int, lack: str) -> None:
+    if count:
+        print(f"left as they are: {count} with {lack}")
 
 
 @ledger.command()
@@ -167,15 +177,19 @@ async def prune(
     target: str, as_json: bool, everything: bool, dry_run: bool, **selection: Any
 ) -> None:
     """Delete entries for good."""
-    if not everything and all(value in (None, ()) for value in selection.values()):
+    if not everything and Selection(**selection) == Selection():
         raise click.UsageError("select entries, as with --older-than 30d, or give --all")
     async with open_existing(target) as store:
-        ids = [entry.id async for entry in _selected(store, **selection)]
-        count = len(ids) if dry_run else await store.ledger.prune(ids)
+        ids = [entry.id async for entry in Selection(**selection).entries(store.ledger)]
+        count = len(ids)
+        if not dry_run:
+            count = await store.ledger.prune(ids)
     if as_json:
         print_json({"pruned": count, "dry_run": dry_run})
+    elif dry_run:
+        print(f"{count} would be pruned")
     else:
-        print(f"{count} {'would be ' if dry_run else ''}pruned")
+        print(f"{count} pruned")
 
 
 def _as_json(entry: LedgerEntry) -> dict[str, Any]:
@@ -185,6 +199,9 @@ def _as_json(entry: LedgerEntry) -> dict[str, Any]:
 
 
 def _preview(entry: LedgerEntry) -> str:
-    batch = entry.batch
-    record = batch and (batch.observations[0] if batch.observations else batch.summary)
-    return " ".join((headline(record) if record else entry.text or entry.detail or "").split())
+    text = entry.text or entry.detail or ""
+    if entry.batch and entry.batch.observations:
+        text = headline(entry.batch.observations[0])
+    elif entry.batch and entry.batch.summary:
+        text = headline(entry.batch.summary)
+    return " ".join(text.split())

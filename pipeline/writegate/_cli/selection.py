@@ -1,0 +1,63 @@
+"""The ledger entries that a command's ids and filters select."""
+
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime, timedelta
+
+import attrs
+
+from writegate._cli.output import complain
+from writegate._records import LedgerEntry
+from writegate._sql.ledger import Ledger
+from writegate._storable import storable
+
+
+@attrs.frozen(kw_only=True)
+class Selection:
+    """An entry must pass every filter that is given. With none, all entries are selected."""
+
+    ids: tuple[int, ...] = ()
+    status: str | None = None
+    stage: str | None = None
+    project: str | None = None
+    newer_than: timedelta | None = None
+    older_than: timedelta | None = None
+
+    def entries(self, ledger: Ledger) -> AsyncIterator[LedgerEntry]:
+        """The selected entries, oldest first. An id that selects none is reported."""
+        since = _ago(self.newer_than)
+        before = _ago(self.older_than)
+        if self.ids:
+            return self._by_id(ledger, since, before)
+        return ledger.entries(
+            status=self.status, stage=self.stage, project=self.project, since=since, before=before
+        )
+
+    async def _by_id(
+        self, ledger: Ledger, since: datetime | None, before: datetime | None
+    ) -> AsyncIterator[LedgerEntry]:
+        for entry_id in sorted(set(self.ids)):
+            entry = await ledger.get(entry_id)
+            if entry and self._has_names(entry) and _is_between(entry.recorded_at, since, before):
+                yield entry
+            else:
+                complain(f"the ledger has no entry {entry_id} that matches")
+
+    def _has_names(self, entry: LedgerEntry) -> bool:
+        pairs = (
+            (self.status, entry.status),
+            (self.stage, entry.stage or ""),
+            (self.project, entry.context.project),
+        )
+        return all(wanted is None or storable(wanted) == found for wanted, found in pairs)
+
+
+def _ago(age: timedelta | None) -> datetime | None:
+    if age is None:
+        return None
+    return datetime.now(UTC) - age
+
+
+def _is_between(moment: datetime, since: datetime | None, before: datetime | None) -> bool:
+    if since is not None and moment < since:
+        return False
+    return before is None or moment < before
