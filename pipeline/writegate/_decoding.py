@@ -2,7 +2,23 @@
 
 import io
 import json
+import sys
+from pathlib import Path
 from typing import Any
+
+
+def open_bytes(name: str) -> io.BufferedReader:
+    """Open a file, or standard input for "-". Closing the stream leaves the process's own open."""
+    if name == "-":
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    return Path(name).open("rb")
+
+
+def label_of(name: str) -> str:
+    """What messages call a file."""
+    if name == "-":
+        return "<stdin>"
+    return name
 
 
 def decode(stream: io.BufferedReader, errors: str = "strict") -> io.TextIOWrapper:

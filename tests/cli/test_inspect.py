@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.samples import COMMAND, event, write_events
+from writegate._sql.ledger import Ledger
 
 NASTY = "[red]x[/] \x1b]0;title\x07 \u202e :smile:"
 
@@ -182,3 +183,36 @@ def test_init_and_check(cli):
     assert chains["subagent"] == [*chains["lead"], "PlanScope"]
     assert cli("check", config).out.split()[-2:] == ["5", "PlanScope"]
     assert "Commands:" in cli().err
+
+
+@pytest.mark.parametrize(
+    ("words", "ids"),
+    [
+        ([], [1, 2]),
+        (["--status", "unparsed"], [2]),
+        (["--stage", "AgentFilter"], [1]),
+        (["--project", "other"], [2]),
+        (["--newer-than", "1h"], [1, 2]),
+        (["--newer-than", "0s"], []),
+        (["--older-than", "1h"], []),
+    ],
+)
+def test_ids_are_looked_up(gated, monkeypatch, words, ids):
+    """Given ids are fetched without a scan of the ledger, and the filters still apply."""
+    monkeypatch.delattr(Ledger, "entries")
+    result = gated("ledger", "list", 2, 9, 1, 2, "--json", *words)
+    assert [row["id"] for row in result.rows] == ids
+    assert len(result.complaints) == 3 - len(ids)
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z", "31 Dec 9999 23:59 -0500", "9" * 400],
+    ids=lambda stamp: stamp[:12],
+)
+def test_monitor_on_extreme_dates(cli, stamp):
+    """A time at the calendar's edge, or beyond it, is counted like any other."""
+    extreme = {"event": "writegate.batch", "status": "stored", "timestamp": stamp}
+    Path("log").write_text(line() + json.dumps(extreme))
+    assert cli("monitor", "log", "--json").rows[0]["outcomes"] == {"stored": 2}
+    assert cli("monitor", "log").out.startswith("2 batches")

@@ -1,0 +1,1 @@
+"""Read the JSON log, sum it up and show the result."""

@@ -1,0 +1,72 @@
+"""Read one `writegate.batch` line of a JSON log."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from writegate._sources.dates import parse_date
+
+EVENT = "writegate.batch"
+
+#: Where structlog, the logging module and other collectors put an event's name.
+_NAME_FIELDS = ("event", "message", "msg")
+_MAX_MICROS = 1e15
+
+
+@attrs.frozen(kw_only=True)
+class BatchLine:
+    status: str
+    scope: str
+    stage: str | None
+    reason: str | None
+    #: In seconds since the epoch, if the line has a time that can be read.
+    moment: float | None
+    #: Microseconds by stage, and for "(whole batch)".
+    micros: Mapping[str, float]
+
+
+def read_line(line: str) -> BatchLine | None:
+    """The batch that a line reports, if it is such a line and is JSON."""
+    try:
+        start = line.index("{")  # a log collector may have put its own prefix first
+        fields, _ = json.JSONDecoder().raw_decode(line, start)
+    except (ValueError, RecursionError):
+        return None
+    names = [fields.get(name) for name in _NAME_FIELDS]
+    if EVENT not in names or not isinstance(fields.get("status"), str):
+        return None
+    return BatchLine(
+        status=fields["status"],
+        scope=str(fields.get("scope")),
+        stage=_text(fields.get("stage")),
+        reason=_text(fields.get("reason")),
+        moment=_moment(fields),
+        micros=_micros(fields),
+    )
+
+
+def _text(value: object) -> str | None:
+    if not value:
+        return None
+    return str(value)
+
+
+def _moment(fields: Mapping[str, Any]) -> float | None:
+    try:
+        return parse_date(fields.get("timestamp", fields.get("time"))).timestamp()
+    except ValueError:
+        return None
+
+
+def _micros(fields: Mapping[str, Any]) -> dict[str, float]:
+    given = {}
+    if isinstance(fields.get("stage_us"), dict):
+        given.update(fields["stage_us"])
+    given["(whole batch)"] = fields.get("total_us")
+    return {stage: value for stage, value in given.items() if _is_duration(value)}
+
+
+def _is_duration(value: object) -> bool:
+    return isinstance(value, int | float) and 0 <= value < _MAX_MICROS
