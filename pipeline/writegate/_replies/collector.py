@@ -52,7 +52,7 @@ class TooDeep(Exception):
     pass
 
 
-class Reading:
+class Collector:
     def __init__(self, max_observations: int, *, whole: bool) -> None:
         #: Whether the provider says that the model finished its reply.
         self.whole = whole

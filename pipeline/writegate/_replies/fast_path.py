@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from writegate._replies.collector import Reading
+from writegate._replies.collector import Collector
 from writegate._replies.tags import unescape
 
 # A value that begins like one of the template's placeholders needs a closer look.
@@ -38,8 +38,8 @@ _BLOCK = re.compile(
 )
 
 
-def read(text: str, reading: Reading) -> bool:
-    """Read the reply and return True, or leave `reading` untouched and return False."""
+def read(text: str, collector: Collector) -> bool:
+    """Read the reply and return True, or leave `collector` untouched and return False."""
     start = _START.match(text)
     at = start.end() if start else 0
     blocks = []
@@ -62,7 +62,7 @@ def read(text: str, reading: Reading) -> bool:
             "files_read": _items(read, "<file>", "</file>", clean),
             "files_modified": _items(modified, "<file>", "</file>", clean),
         }
-        reading.observation(fields, source, [], may_echo=False)
+        collector.observation(fields, source, [], may_echo=False)
     return True
 
 

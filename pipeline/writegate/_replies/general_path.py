@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 
 from writegate._replies.blocks import ASIDES, ROOTS, SKIPS, Block
-from writegate._replies.collector import WRAPPER_FIELDS, Reading
+from writegate._replies.collector import WRAPPER_FIELDS, Collector
 from writegate._replies.json_records import JsonRecords
 from writegate._replies.tags import COMMENT, Tag, readable_length, scan
 
@@ -23,22 +23,22 @@ _HALF_TAG = re.compile(r"<(\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
 _MAX_BLOCKS = 4_000
 
 
-def read(text: str, reading: Reading) -> None:
+def read(text: str, collector: Collector) -> None:
     for opening, closing in _OTHER_REASONING:
         if text.lstrip().startswith(opening):
             _, closed, answer = text.partition(opening)[2].partition(closing)
             if not closed:
-                reading.tail(text)
+                collector.tail(text)
             text = answer
     length = readable_length(text)
-    _Walk(text[:length], reading).run()
+    _Walk(text[:length], collector).run()
     if length < len(text):
-        reading.tail(text[length:])
+        collector.tail(text[length:])
 
 
 class _Walk:
-    def __init__(self, text: str, reading: Reading) -> None:
-        self._text, self._reading = text, reading
+    def __init__(self, text: str, collector: Collector) -> None:
+        self._text, self._collector = text, collector
         self._tags = scan(text)
         self._json = JsonRecords(text)
         self._blocks: list[tuple[Tag, Block]] = []
@@ -66,7 +66,7 @@ class _Walk:
 
     def _prose(self, until: int) -> None:
         if not _FILLER.fullmatch(self._text, self._offset, until):
-            self._reading.has_text = True
+            self._collector.has_text = True
             until = max(until, self._json.find(self._offset, until))
         self._offset = until
 
@@ -78,13 +78,13 @@ class _Walk:
                 # Some chat templates write the opening tag themselves, before the reply.
                 self._blocks.clear()
                 self._json = JsonRecords(self._text)
-                self._reading.has_text = self._reading.skipped = False
+                self._collector.has_text = self._collector.skipped = False
         elif tag.name in SKIPS:
-            self._reading.skipped |= tag.placed or tag.empty
+            self._collector.skipped |= tag.placed or tag.empty
         elif tag.name in ROOTS:
             self._block(tag)
         elif tag.partner:
-            self._reading.has_text |= tag.name in WRAPPER_FIELDS
+            self._collector.has_text |= tag.name in WRAPPER_FIELDS
             self._next, self._offset = tag.partner + 1, self._tags[tag.partner].end
         elif tag.name in _ASIDES and tag.placed and not tag.empty:
             self._unclosed_aside(tag)
@@ -111,7 +111,7 @@ class _Walk:
             return
         block = Block(self._text, self._tags, at, self._private)
         if not (tag.placed or block.has_children or _is_statement(tag, block)):
-            self._reading.has_text = True  # a sentence about the format
+            self._collector.has_text = True  # a sentence about the format
             if block.ending == "closed":
                 self._next, self._offset = block.next, block.end
             else:
@@ -120,7 +120,7 @@ class _Walk:
         self._next, self._offset = block.next, block.end
         # Where the provider says that the reply is whole, only the closing tag is missing.
         if block.ending == "cut" and (
-            block.in_field or not block.fields or not self._reading.whole
+            block.in_field or not block.fields or not self._collector.whole
         ):
             self._tail = tag.start
         else:
@@ -130,25 +130,25 @@ class _Walk:
         """The tags up to here were read once and held no block; only a skip still counts."""
         until = bisect_left(self._tags, block.end, key=lambda tag: tag.start)
         passed = self._tags[self._next : until]
-        self._reading.skipped |= any(tag.name in SKIPS and tag.empty for tag in passed)
+        self._collector.skipped |= any(tag.name in SKIPS and tag.empty for tag in passed)
         return until
 
     def _hand_over(self) -> None:
-        reading = self._reading
+        collector = self._collector
         for tag, block in self._blocks:
             source = self._text[tag.start : block.end]
             if block.in_field:
-                reading.set_aside("block_ignored", source)
-                reading.has_text = True
+                collector.set_aside("block_ignored", source)
+                collector.has_text = True
                 continue
-            take = reading.observation if tag.name == "observation" else reading.summary
+            take = collector.observation if tag.name == "observation" else collector.summary
             take(block.fields, source, block.loose)
             if block.mended or (block.ending != "closed" and block.has_children):
-                reading.repair("salvaged")
+                collector.repair("salvaged")
         if not self._blocks:
-            self._json.hand_over(reading)
+            self._json.hand_over(collector)
         if self._tail is not None:
-            reading.tail(self._text[self._tail :])
+            collector.tail(self._text[self._tail :])
 
 
 def _is_statement(tag: Tag, block: Block) -> bool:

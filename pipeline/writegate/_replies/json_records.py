@@ -10,8 +10,8 @@ from writegate._replies.collector import (
     LIST_FIELDS,
     SUMMARY_FIELDS,
     TEXT_FIELDS,
+    Collector,
     Fields,
-    Reading,
     TooDeep,
 )
 from writegate._replies.tags import field_name
@@ -89,22 +89,22 @@ class JsonRecords:
             self._values.append({"observation": item})
             at = end
 
-    def hand_over(self, reading: Reading) -> None:
+    def hand_over(self, collector: Collector) -> None:
         if self._too_deep or any(too_deep(value) for value in self._values):
             raise TooDeep
         for value in self._values:
             if value in ([], {"observations": []}, {"observations": [], "summary": None}):
-                reading.skipped |= len(self._text) < 100
+                collector.skipped |= len(self._text) < 100
             for item in value if isinstance(value, list) else [value]:
                 if isinstance(item, dict):
-                    _take(_lower(item), reading)
+                    _take(_lower(item), collector)
         for text in self._broken:
-            reading.set_aside("block_ignored", text)
+            collector.set_aside("block_ignored", text)
         if self._tail is not None:
-            reading.tail(self._tail)
+            collector.tail(self._tail)
 
 
-def _take(item: dict[str, Any], reading: Reading) -> None:
+def _take(item: dict[str, Any], collector: Collector) -> None:
     if (
         len(item) == 1
         and isinstance(only := next(iter(item.values())), dict)
@@ -114,21 +114,21 @@ def _take(item: dict[str, Any], reading: Reading) -> None:
     inner = item.get("observations", item.get("observation"))
     summary = item.get("summary")
     if "skip_summary" in item or item.get("skip") is True or item.get("type") == "skip":
-        reading.skipped = True
+        collector.skipped = True
     if inner is not None or isinstance(summary, dict):
         for each in inner if isinstance(inner, list) else [inner]:
             if each:
                 fields = _lower(each) if isinstance(each, dict) else {"": each}
-                reading.observation(*_split(fields, _OBSERVATION_FIELDS))
+                collector.observation(*_split(fields, _OBSERVATION_FIELDS))
         if summary:
             fields = _lower(summary) if isinstance(summary, dict) else {"": summary}
-            reading.summary(*_split(fields, frozenset(SUMMARY_FIELDS)))
+            collector.summary(*_split(fields, frozenset(SUMMARY_FIELDS)))
     elif "error" in item or isinstance(item.get("status"), int):
         return  # an error body may have a type and a title too
     elif _is_mostly(item, _OBSERVATION_FIELDS):
-        reading.observation(*_split(item, _OBSERVATION_FIELDS))
+        collector.observation(*_split(item, _OBSERVATION_FIELDS))
     elif _is_mostly(item, frozenset(SUMMARY_FIELDS)):
-        reading.summary(*_split(item, frozenset(SUMMARY_FIELDS)))
+        collector.summary(*_split(item, frozenset(SUMMARY_FIELDS)))
 
 
 def _is_mostly(item: dict[str, Any], names: frozenset[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from writegate._limits import MAX_REPLY_BYTES, TOO_DEEP
 from writegate._records import Batch, NoBatch
 from writegate._replies import fast_path, general_path
-from writegate._replies.collector import Reading, TooDeep, TooMany
+from writegate._replies.collector import Collector, TooDeep, TooMany
 from writegate._replies.notices import classify_finish, classify_notice
 
 MAX_OBSERVATIONS = 1000
@@ -33,26 +33,26 @@ def parse_reply(
         return NoBatch(stopped, f"the provider stopped with {finish_reason}", text=text)
 
     clean = text.replace("\r\n", "\n") if "\r" in text else text
-    reading = Reading(max_observations, whole=stopped == "whole")
+    collector = Collector(max_observations, whole=stopped == "whole")
     try:
-        if not fast_path.read(clean, reading):
-            general_path.read(clean, reading)
+        if not fast_path.read(clean, collector):
+            general_path.read(clean, collector)
     except TooMany:
         return too_many(max_observations, text)
     except TooDeep:
         return NoBatch("too_deep", f"the reply's JSON {TOO_DEEP}", text=text)
-    if batch := reading.batch():
+    if batch := collector.batch():
         return batch
 
     if stopped and stopped != "whole":
         return NoBatch(stopped, f"the provider stopped with {finish_reason}", text=text)
-    if reading.cut_off:
+    if collector.cut_off:
         return NoBatch("truncated", "the reply ends inside a block", text=text)
     if notice := classify_notice(clean, notices):
         return NoBatch(notice, text=text)
-    if reading.skipped:
+    if collector.skipped:
         return NoBatch("skip")
-    return NoBatch("no_record", text=text) if reading.has_text else NoBatch("empty")
+    return NoBatch("no_record", text=text) if collector.has_text else NoBatch("empty")
 
 
 def too_many(limit: int, text: str | None = None) -> NoBatch:
