@@ -10,14 +10,8 @@ from writegate._replies.collector import (
     WRAPPER_FIELDS,
     Fields,
 )
-from writegate._replies.tags import COMMENT, Tag, content
-
-ROOTS = ("observation", "summary")
-SKIPS = ("skip_summary", "skip", "skip_observation")
-#: Whatever stands in one of these is no part of the answer.
-ASIDES = frozenset(
-    {COMMENT, "think", "thinking", "thought", "thoughts", "reasoning", "scratchpad", "reflection"}
-)
+from writegate._replies.escapes import content
+from writegate._replies.tags import ASIDES, ROOTS, SKIPS, Tag
 
 _ITEMS = {"fact": "facts", "concept": "concepts"}
 _KNOWN = frozenset({*TEXT_FIELDS, *LIST_FIELDS, *SUMMARY_FIELDS, *_ITEMS, "file"})

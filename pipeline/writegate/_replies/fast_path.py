@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from writegate._replies.collector import Collector
-from writegate._replies.tags import unescape
+from writegate._replies.escapes import unescape
 
 # A value that begins like one of the template's placeholders needs a closer look.
 _VALUE = r"\s*+(?![\[{]|\.\.\.|…|&#)[^<]*+"

@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_left
 
-from writegate._replies.blocks import ASIDES, ROOTS, SKIPS, Block
+from writegate._replies.blocks import Block
 from writegate._replies.collector import WRAPPER_FIELDS, Collector
 from writegate._replies.json_records import JsonRecords
-from writegate._replies.tags import COMMENT, Tag, readable_length, scan
+from writegate._replies.pairing import scan
+from writegate._replies.tags import ASIDES, COMMENT, ROOTS, SKIPS, Tag, readable_length
 
 #: Reasoning where it stands outside a block; inside one, `analysis` is the model's own field.
 _ASIDES = ASIDES | {"analysis", "seed:think"}

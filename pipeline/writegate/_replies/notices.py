@@ -21,6 +21,7 @@ _FINISH = {
     "bad_request": "malformed_function_call unexpected_tool_call schema_enforcement_failed",
     "unavailable": "error",
 }
+_REASON_BY_FINISH = {word: reason for reason, words in _FINISH.items() for word in words.split()}
 
 _WORDS = r"(?:[\w'-]+ ){0,4}"
 _MODEL = r"(?:\(?[`'\"]?[\w./:@\[\]-]+[`'\"]?\)? )?"
@@ -115,6 +116,8 @@ _CODES = {
     "model_unavailable": r"model_not_found|not_?found_?error",
     "unavailable": r"overloaded_?error|(?:server|api)_error|timeout_?error|apiconnection",
 }
+#: An HTTP status that stands alone, as in "error 429", or is a JSON value, as in `"code":429`.
+_STATUS = re.compile(r"(?<![\w.:])[45]\d\d(?![\w:])|(?<=\":)[45]\d\d\b")
 _STATUSES = {
     401: "auth",
     402: "quota",
@@ -143,8 +146,9 @@ _LABEL = (
 def classify_finish(finish_reason: object) -> str | None:
     """The reason that a provider's finish reason stands for, or `whole` for a normal end."""
     # The SDKs' enums print as "FinishReason.MAX_TOKENS".
-    word = str(getattr(finish_reason, "name", finish_reason)).rpartition(".")[2].strip().lower()
-    return next((reason for reason, words in _FINISH.items() if word in words.split()), None)
+    name = str(getattr(finish_reason, "name", finish_reason))
+    _, _, word = name.rpartition(".")
+    return _REASON_BY_FINISH.get(word.strip().lower())
 
 
 def classify_notice(text: str, own: Mapping[str, str] | None) -> str | None:
@@ -165,9 +169,17 @@ def classify_notice(text: str, own: Mapping[str, str] | None) -> str | None:
 
 
 def _by_status(line: str) -> str:
-    found = re.search(r"(?<![\w.:])[45]\d\d(?![\w:])|(?<=\":)[45]\d\d\b", line)
-    status = int(found[0]) if found else 400 if "invalid_request" in line else 500
-    return _STATUSES.get(status, "bad_request" if status < 500 else "unavailable")
+    """The reason for an error that holds no known statement or code."""
+    found = _STATUS.search(line)
+    if found is None:
+        is_client_error = "invalid_request" in line
+    elif int(found[0]) in _STATUSES:
+        return _STATUSES[int(found[0])]
+    else:
+        is_client_error = found[0].startswith("4")
+    if is_client_error:
+        return "bad_request"
+    return "unavailable"
 
 
 _Table = list[tuple[str, re.Pattern[str]]]
@@ -176,7 +188,8 @@ _Table = list[tuple[str, re.Pattern[str]]]
 @cache
 def _patterns() -> tuple[re.Pattern[str], _Table, _Table]:
     """Compiled on first use: most replies hold records, and never come here."""
-    whole, anywhere = [], []
+    whole = []
+    anywhere = []
     for reason, statements in _STATEMENTS.items():
         statement = "|".join(statements)
         whole.append((reason, re.compile(rf"{_LABEL}(?:{statement}){_ADVICE}")))

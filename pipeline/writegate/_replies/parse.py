@@ -9,6 +9,7 @@ from writegate._replies.collector import Collector, TooDeep, TooMany
 from writegate._replies.notices import classify_finish, classify_notice
 
 MAX_OBSERVATIONS = 1000
+_MAX_BYTES_PER_CHARACTER = 4
 
 
 def parse_reply(
@@ -19,24 +20,51 @@ def parse_reply(
     max_reply_bytes: int = MAX_REPLY_BYTES,
     max_observations: int = MAX_OBSERVATIONS,
 ) -> Batch | NoBatch:
-    """Return the records in a reply, or a `NoBatch` that says why there are none.
+    """Return the records in a model's reply, or the reason why there are none.
 
-    `finish_reason` is the provider's word for why it stopped. `notices` adds the host's own:
-    it maps a regular expression, matched at the start of a reply, to a reason such as `quota`.
-    No text raises, and the time taken is linear in its length.
+    The reply holds `<observation>` blocks and a `<summary>`, or the same records as JSON. Prose,
+    code fences and reasoning around them are ignored. No text raises, and the time taken is
+    linear in its length.
+
+    Nothing is scrubbed here, but a secret keeps what marks it. A salvaged value keeps the name
+    that the model gave it, and a `<private>` span that covers several fields is repeated in each.
+
+    Args:
+        text: The reply as the model wrote it.
+        finish_reason: The provider's word for why it stopped, such as `end_turn` or `length`.
+        notices: The host's own notices. Each maps a regular expression, matched at the start of
+            a reply without records, to a reason such as `quota`.
+        max_reply_bytes: A reply that is larger in UTF-8 is `too_large`.
+        max_observations: A reply with more is `too_many_observations`.
+
+    Returns:
+        A `Batch` if there is at least one record. Its `repairs` say what was mended, and its
+        `unread` holds text that made no record, such as a cut-off last block. Otherwise a
+        `NoBatch`, whose `reason` tells a skip from chatter and from a provider's notice.
+
+    Example:
+        >>> batch = parse_reply("<observation><title>Cron runs in UTC</title></observation>")
+        >>> batch.observations[0].title
+        'Cron runs in UTC'
+        >>> parse_reply("API Error: 529 Overloaded").reason
+        'unavailable'
     """
-    if len(text) > max_reply_bytes // 4 and _size_over(text, max_reply_bytes):
+    if _is_larger(text, max_reply_bytes):
         detail = f"the reply is larger than the limit of {max_reply_bytes} bytes"
         return NoBatch("too_large", detail, text=text)
-    stopped = classify_finish(finish_reason) if finish_reason else None
+    stopped = None
+    if finish_reason:
+        stopped = classify_finish(finish_reason)
     if stopped == "refused":
         return NoBatch(stopped, f"the provider stopped with {finish_reason}", text=text)
 
-    clean = text.replace("\r\n", "\n") if "\r" in text else text
+    normalized = text
+    if "\r" in text:
+        normalized = text.replace("\r\n", "\n")
     collector = Collector(max_observations, whole=stopped == "whole")
     try:
-        if not fast_path.read(clean, collector):
-            general_path.read(clean, collector)
+        if not fast_path.read(normalized, collector):
+            general_path.read(normalized, collector)
     except TooMany:
         return too_many(max_observations, text)
     except TooDeep:
@@ -48,11 +76,13 @@ def parse_reply(
         return NoBatch(stopped, f"the provider stopped with {finish_reason}", text=text)
     if collector.cut_off:
         return NoBatch("truncated", "the reply ends inside a block", text=text)
-    if notice := classify_notice(clean, notices):
+    if notice := classify_notice(normalized, notices):
         return NoBatch(notice, text=text)
     if collector.skipped:
         return NoBatch("skip")
-    return NoBatch("no_record", text=text) if collector.has_text else NoBatch("empty")
+    if collector.has_text:
+        return NoBatch("no_record", text=text)
+    return NoBatch("empty")
 
 
 def too_many(limit: int, text: str | None = None) -> NoBatch:
@@ -60,5 +90,7 @@ def too_many(limit: int, text: str | None = None) -> NoBatch:
     return NoBatch("too_many_observations", detail, text=text)
 
 
-def _size_over(text: str, limit: int) -> bool:
-    return len(text) > limit or len(text.encode("utf-8", "surrogatepass")) > limit
+def _is_larger(text: str, max_bytes: int) -> bool:
+    if len(text) * _MAX_BYTES_PER_CHARACTER <= max_bytes:
+        return False
+    return len(text) > max_bytes or len(text.encode("utf-8", "surrogatepass")) > max_bytes
