@@ -3,187 +3,214 @@
 import re
 from typing import Literal
 
-from writegate._replies.collector import (
-    LIST_FIELDS,
-    SUMMARY_FIELDS,
-    TEXT_FIELDS,
-    WRAPPER_FIELDS,
-    Fields,
-)
+from writegate._replies.collector import LIST_FIELDS, SUMMARY_FIELDS, TEXT_FIELDS
+from writegate._replies.drafts import Draft, Loose
+from writegate._replies.echoes import WRAPPER_FIELDS
 from writegate._replies.escapes import content
+from writegate._replies.lists import split_facts, split_names
+from writegate._replies.markup import KNOWN_TAGS, LIST_OF_ITEM, Markup
 from writegate._replies.tags import ASIDES, ROOTS, SKIPS, Tag
 
-_ITEMS = {"fact": "facts", "concept": "concepts"}
-_KNOWN = frozenset({*TEXT_FIELDS, *LIST_FIELDS, *SUMMARY_FIELDS, *_ITEMS, "file"})
+#: A block ends with its closing tag, at the start of another block, or with the reply.
+Ending = Literal["closed", "interrupted", "cut"]
+
+_TEXT_FIELDS_OF = {"observation": TEXT_FIELDS, "summary": SUMMARY_FIELDS}
 _ATTRIBUTE = re.compile(r"""\s(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'/]+))""")
-_NO_ITEM = ("none", "(none)", "n/a", "null", "[]", "-")
-_STRING = re.compile(r'"((?>(?:[^"\\]++|\\.)*))(?:"|$)')
-_BULLET = re.compile(r"^(?:[-*•]|\d+[.)]) +")
-
-
-def begins_block(tags: list[Tag], at: int) -> bool:
-    """Whether this tag starts a new block, inside one that was never closed."""
-    tag = tags[at]
-    if tag.closes or tag.name not in ROOTS:
-        return False
-    after = tags[at + 1] if at + 1 < len(tags) else None
-    child = after.name if after and after.adjacent and not after.closes else None
-    if tag.name == "summary":  # also a likely name for a made-up field
-        return child in SUMMARY_FIELDS
-    return tag.placed or child in _KNOWN
 
 
 class Block:
-    """Reads from the opening tag at `at` to the end of the block, whatever ends it."""
+    """Reads from the opening tag at `index` to the end of the block, whatever ends it."""
 
-    def __init__(self, text: str, tags: list[Tag], at: int, private: int) -> None:
-        self._text, self._tags = text, tags
-        self._root = tags[at]
-        self._names = TEXT_FIELDS if self._root.name == "observation" else SUMMARY_FIELDS
-        self._list: str | None = None
-        self._private = private
-        self.fields: Fields = {}
-        self.loose: list[tuple[str, str]] = []
+    def __init__(self, markup: Markup, index: int, private: int) -> None:
+        self.root = markup.tags[index]
+        self.draft = Draft()
         self.has_children = False
         #: A field was not closed, or a list was written as lines of text.
         self.mended = False
+        #: The block breaks off inside a field.
         self.in_field = False
-        #: The index of the first tag that is not yet read, and the offset of such text.
-        self.next, self.end = at + 1, self._root.end
-        self.ending = "closed" if self._root.empty else self._read()
-        for name, *values in _ATTRIBUTE.findall(self._root.attributes):
-            if name.lower() in self._names and not self.fields.get(name.lower()):
-                self.fields[name.lower()] = content("".join(values)) or None
+        #: The index of the first tag that is not yet read.
+        self.next = index + 1
+        #: The offset of the first text that is not yet read.
+        self.end = self.root.end
+        self._markup = markup
+        self._tags = markup.tags
+        self._is_observation = self.root.name == "observation"
+        self._text_fields = _TEXT_FIELDS_OF[self.root.name]
+        self._open_list: str | None = None
+        self._private = private
+        self.ending = self._read()
+        self._read_root_attributes()
 
-    def _read(self) -> Literal["closed", "interrupted", "cut"]:
-        tags = self._tags
-        while self.next < len(tags):
-            at, tag = self.next, tags[self.next]
-            if begins_block(tags, at):
-                self._text_until(tag.start)
+    def _read(self) -> Ending:
+        if self.root.empty:
+            return "closed"
+        while self.next < len(self._tags):
+            index = self.next
+            tag = self._tags[index]
+            if self._markup.begins_block(index):
+                self._read_text_until(tag.start)
                 return "interrupted"
             self.next += 1
-            if tag.closes and self._closes_root(tag):
+            if self._closes_root(tag):
                 self._step_over(tag)
                 self.in_field = False
                 return "closed"
             if tag.name in ASIDES and tag.partner:
                 self._step_over(tag)
-                self.next, self.end = tag.partner + 1, tags[tag.partner].end
-            elif self._is_structure(tag):
+                self._continue_after(tag.partner)
+            elif self._is_structure(index):
                 self._step_over(tag)
-                self._child(tag)
-        self.end = len(self._text)
+                self._read_child(index)
+        self.end = len(self._markup.text)
         return "cut"
 
-    def _closes_root(self, tag: Tag) -> bool:
-        # A model sometimes closes a summary, or its last block, with the wrong tag.
-        slip = tag.name in ("observation", "observations") and tag.placed
-        return slip or tag.name == self._root.name
+    def _read_root_attributes(self) -> None:
+        """Read `<observation type="bugfix">`. An element of the same name comes first."""
+        for name, *values in _ATTRIBUTE.findall(self.root.attributes):
+            if name.lower() in self._text_fields and not self.draft.fields.get(name.lower()):
+                self.draft.fields[name.lower()] = content("".join(values)) or None
 
-    def _is_structure(self, tag: Tag) -> bool:
+    def _closes_root(self, tag: Tag) -> bool:
+        if not tag.closes:
+            return False
+        # A model sometimes closes a summary, or its last block, with the wrong tag.
+        is_slip = tag.name in ("observation", "observations") and tag.placed
+        return is_slip or tag.name == self.root.name
+
+    def _is_structure(self, index: int) -> bool:
         """Otherwise it is markup in a sentence, such as `List<String>`, and stays text."""
+        tag = self._tags[index]
         if tag.name == "private":
-            following = self._tags[self.next] if self.next < len(self._tags) else None
-            wraps = following and following.adjacent and not following.closes
-            return bool(self._private if tag.closes else wraps)
-        in_place = tag.partner or tag.placed or self._list
-        if tag.name in LIST_FIELDS or (tag.name in _KNOWN and in_place):
+            return self._wraps_fields(index)
+        if tag.name in LIST_FIELDS:
+            return True
+        if tag.name in KNOWN_TAGS and (tag.partner or tag.placed or self._open_list):
             return True
         if tag.closes:
             return tag.adjacent
         if tag.name in WRAPPER_FIELDS and tag.partner:
             return True
-        return tag.placed and (bool(tag.partner) or tag.empty)
+        # An invented tag must be both placed and complete.
+        return tag.placed and (tag.partner is not None or tag.empty)
 
-    def _child(self, tag: Tag) -> None:
+    def _wraps_fields(self, index: int) -> bool:
+        """Tell `<private><fact>a</fact></private>` from a private span in a sentence."""
+        if self._tags[index].closes:
+            return self._private > 0
+        return self._markup.first_child(index) is not None
+
+    def _read_child(self, index: int) -> None:
         self.has_children = True
-        following = self._tags[self.next] if self.next < len(self._tags) else None
+        tag = self._tags[index]
         if tag.name == "private":
             self._private += -1 if tag.closes else 1
-        elif tag.name in LIST_FIELDS and self._root.name == "observation":
-            self._list = None if tag.closes or tag.empty else tag.name
+        elif tag.name in LIST_FIELDS and self._is_observation:
+            self._open_list = None
+            if not tag.closes and not tag.empty:
+                self._open_list = tag.name
         elif tag.closes:
             return
         elif tag.empty:
-            if tag.name in SKIPS and self._root.name == "observation":
-                self.fields["type"] = "skip"
-            elif given := _ATTRIBUTE.search(tag.attributes):  # <file path="a.py"/>
-                self._field(tag.name, self._value("".join(given.groups("")[1:])))
-        elif (
-            tag.name in _KNOWN
-            or tag.name in WRAPPER_FIELDS
-            or not (following and following.adjacent and not following.closes)
-            or following.name == "private"
-        ):
-            self._field(tag.name, self._body(tag))
+            self._read_empty_tag(tag)
+        elif not self._is_group(index):
+            self._add_value(tag.name, self._read_body(tag))
 
-    def _body(self, tag: Tag) -> str:
-        tags = self._tags
-        at = tag.partner
-        if not at or not (tags[at].placed or self._within_block(at)):
-            at = self._unpaired_end(tag)
-        closer = tags[at] if at < len(tags) else None
-        body = self._text[tag.end : closer.start if closer else None]
-        self.in_field = not (closer and closer.closes and closer.name == tag.name)
-        self.mended |= self.in_field
-        self.next, self.end = at, tag.end + len(body)
-        if closer and not self.in_field:
-            self.next, self.end = at + 1, closer.end
-        return self._value(body)
+    def _is_group(self, index: int) -> bool:
+        """Whether it is an invented tag around other tags: `<content><title>A</title>`."""
+        name = self._tags[index].name
+        if name in KNOWN_TAGS or name in WRAPPER_FIELDS:
+            return False
+        child = self._markup.first_child(index)
+        return child is not None and child.name != "private"
 
-    def _within_block(self, until: int) -> bool:
-        return not any(begins_block(self._tags, at) for at in range(self.next, until))
+    def _read_empty_tag(self, tag: Tag) -> None:
+        """Read `<skip_summary/>` or `<file path="a.py"/>`."""
+        if tag.name in SKIPS and self._is_observation:
+            self.draft.fields["type"] = "skip"
+        elif given := _ATTRIBUTE.search(tag.attributes):
+            self._add_value(tag.name, self._value("".join(given.groups("")[1:])))
 
-    def _unpaired_end(self, opener: Tag) -> int:
-        for at in range(self.next, len(self._tags)):
-            tag = self._tags[at]
-            if tag.closes and tag.name == opener.name:
-                return at
-            if begins_block(self._tags, at):
-                return at
-            if tag.name == opener.name and self._list and not tag.partner:  # the next item
-                return at
-            if tag.placed and (tag.name in _KNOWN or (tag.closes and tag.name in ROOTS)):
-                return at
-        return len(self._tags)
+    def _read_body(self, opener: Tag) -> str:
+        last = self._end_of_body(opener)
+        body_end = self._markup.start_of(last)
+        self.in_field = last == len(self._tags) or not _closes(self._tags[last], opener)
+        if self.in_field:
+            self.mended = True
+            self.next = last
+            self.end = body_end
+        else:
+            self._continue_after(last)
+        return self._value(self._markup.text[opener.end : body_end])
 
-    def _field(self, name: str, value: str) -> None:
+    def _end_of_body(self, opener: Tag) -> int:
+        """The index of the tag that ends an element, which need not be its closing tag."""
+        next_block = self._markup.next_block(self.next)
+        # A closing tag amid the words of a later block is a quotation, and not this element's.
+        if opener.partner and (self._tags[opener.partner].placed or opener.partner <= next_block):
+            return opener.partner
+        for index in range(self.next, next_block):
+            if self._ends_unpaired(self._tags[index], opener):
+                return index
+        return next_block
+
+    def _ends_unpaired(self, tag: Tag, opener: Tag) -> bool:
+        if _closes(tag, opener):
+            return True
+        is_next_item = tag.name == opener.name and self._open_list and not tag.partner
+        if is_next_item:  # <fact>a<fact>b
+            return True
+        is_root_closer = tag.closes and tag.name in ROOTS
+        return tag.placed and (tag.name in KNOWN_TAGS or is_root_closer)
+
+    def _add_value(self, name: str, value: str) -> None:
         if not value:
             return
-        if name in self._names:
-            self._list = None
-            if not self.fields.get(name):
-                self.fields[name] = value
-                return
-        elif self._root.name == "observation" and (owner := _ITEMS.get(name, self._list)):
-            self.fields.setdefault(owner, []).append(value)
-            return
-        self.loose.append((name, value))
+        list_name = LIST_OF_ITEM.get(name, self._open_list)
+        if name in self._text_fields:
+            self._open_list = None
+            self._set_field(name, value)
+        elif list_name and self._is_observation:
+            self.draft.fields.setdefault(list_name, []).append(value)
+        else:
+            self.draft.loose.append(Loose(value, name))
+
+    def _set_field(self, name: str, value: str) -> None:
+        """The first value counts, and a second one is loose text."""
+        if self.draft.fields.get(name):
+            self.draft.loose.append(Loose(value, name))
+        else:
+            self.draft.fields[name] = value
+
+    def _continue_after(self, index: int) -> None:
+        self.next = index + 1
+        self.end = self._tags[index].end
 
     def _step_over(self, tag: Tag) -> None:
-        self._text_until(tag.start)
+        self._read_text_until(tag.start)
         self.end = tag.end
 
-    def _text_until(self, offset: int) -> None:
+    def _read_text_until(self, offset: int) -> None:
         """Take the text that stands in no field."""
-        raw, self.end = self._text[self.end : offset], offset
-        if not raw or raw.isspace() or not (value := self._value(raw)):
+        text = self._value(self._markup.text[self.end : offset])
+        self.end = offset
+        if not text:
             return
-        if not self._list or "<private" in value.lower():
-            self.loose.append(("", value))
+        if not self._open_list or "<private" in text.lower():
+            self.draft.loose.append(Loose(text))
             return
         self.mended = True
-        if value[0] + value[-1] == "[]" and (quoted := _STRING.findall(value)):
-            parts = quoted
+        items = self.draft.fields.setdefault(self._open_list, [])
+        if self._open_list == "facts":
+            items.extend(split_facts(text))
         else:
-            parts = value.split("\n") if self._list == "facts" else re.split(r"[\n,]", value)
-        items = [_BULLET.sub("", part.strip()) for part in parts]
-        if self._list != "facts":
-            items = [item.strip("`") for item in items if item.lower() not in _NO_ITEM]
-        self.fields.setdefault(self._list, []).extend(filter(None, items))
+            items.extend(split_names(text))
 
     def _value(self, raw: str) -> str:
         # A span around fields is repeated in each, where a scrubber can see it.
         value = content(raw)
         return f"<private>{value}</private>" if value and self._private else value
+
+
+def _closes(tag: Tag, opener: Tag) -> bool:
+    return tag.closes and tag.name == opener.name

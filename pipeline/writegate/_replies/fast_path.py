@@ -5,9 +5,9 @@ A property test holds it equal to `general_path.read`, which takes every other r
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 from writegate._replies.collector import Collector
+from writegate._replies.drafts import Fields
 from writegate._replies.escapes import unescape
 
 # A value that begins like one of the template's placeholders needs a closer look.
@@ -40,19 +40,21 @@ _BLOCK = re.compile(
 
 def read(text: str, collector: Collector) -> bool:
     """Read the reply and return True, or leave `collector` untouched and return False."""
-    start = _START.match(text)
-    at = start.end() if start else 0
+    offset = 0
+    if start := _START.match(text):
+        offset = start.end()
     blocks = []
-    while block := _BLOCK.match(text, at):
+    while block := _BLOCK.match(text, offset):
         blocks.append(block)
-        at = block.end()
-    if not blocks or not _END.fullmatch(text, at):
+        offset = block.end()
+    if not blocks or not _END.fullmatch(text, offset):
         return False
+    clean: Callable[[str], str] = str.strip
+    if "&" in text:
+        clean = _unescaped
     for block in blocks:
-        source = block[0]
-        clean = _unescaped if "&" in source else str.strip
         kind, title, subtitle, facts, narrative, concepts, read, modified = block.groups("")
-        fields: dict[str, Any] = {
+        fields: Fields = {
             "type": clean(kind) or None,
             "title": clean(title) or None,
             "subtitle": clean(subtitle) or None,
@@ -62,12 +64,15 @@ def read(text: str, collector: Collector) -> bool:
             "files_read": _items(read, "<file>", "</file>", clean),
             "files_modified": _items(modified, "<file>", "</file>", clean),
         }
-        collector.observation(fields, source, [], may_echo=False)
+        collector.plain_observation(fields, block[0])
     return True
 
 
 def _items(text: str, opening: str, closing: str, clean: Callable[[str], str]) -> tuple[str, ...]:
-    return (*filter(None, map(clean, text.replace(closing, "").split(opening))),)
+    if not text:
+        return ()
+    parts = text.replace(closing, "").split(opening)
+    return tuple(filter(None, map(clean, parts)))
 
 
 def _unescaped(text: str, /) -> str:

@@ -1,12 +1,12 @@
 """Walk a reply from top to bottom: blocks, JSON, reasoning and the prose between them."""
 
 import re
-from bisect import bisect_left
 
 from writegate._replies.blocks import Block
-from writegate._replies.collector import WRAPPER_FIELDS, Collector
+from writegate._replies.collector import Collector
+from writegate._replies.echoes import WRAPPER_FIELDS
 from writegate._replies.json_records import JsonRecords
-from writegate._replies.pairing import scan
+from writegate._replies.markup import Markup
 from writegate._replies.tags import ASIDES, COMMENT, ROOTS, SKIPS, Tag, readable_length
 
 #: Reasoning where it stands outside a block; inside one, `analysis` is the model's own field.
@@ -18,16 +18,21 @@ _OTHER_REASONING = (
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
 )
 _WATCHED = frozenset({*ROOTS, *SKIPS, *_ASIDES, *WRAPPER_FIELDS, "private"})
+#: What says nothing: white space, code fences, `<observations>` and an XML declaration.
 _FILLER = re.compile(r"(?>(?:[\s\ufeff]++|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>)*)")
-_HALF_TAG = re.compile(r"<(\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
+#: A tag in which the reply ends, such as "<observ".
+_HALF_TAG = re.compile(r"<(?P<name>\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
+_MAX_HALF_TAG = 250
 #: Blocks that are read at most, whether or not they hold anything.
 _MAX_BLOCKS = 4_000
+_MIN_STATEMENT_WORDS = 3
 
 
 def read(text: str, collector: Collector) -> None:
     for opening, closing in _OTHER_REASONING:
         if text.lstrip().startswith(opening):
-            _, closed, answer = text.partition(opening)[2].partition(closing)
+            _, _, reasoning = text.partition(opening)
+            _, closed, answer = reasoning.partition(closing)
             if not closed:
                 collector.tail(text)
             text = answer
@@ -39,121 +44,178 @@ def read(text: str, collector: Collector) -> None:
 
 class _Walk:
     def __init__(self, text: str, collector: Collector) -> None:
-        self._text, self._collector = text, collector
-        self._tags = scan(text)
+        self._text = text
+        self._collector = collector
+        self._markup = Markup(text)
+        self._tags = self._markup.tags
         self._json = JsonRecords(text)
-        self._blocks: list[tuple[Tag, Block]] = []
+        self._blocks: list[Block] = []
         self._private = 0
-        self._tail: int | None = None
-        # The index of the next tag, and the offset of the text that is not yet read.
-        self._next = self._offset = 0
+        #: The index of the first tag that is not yet read.
+        self._next = 0
+        #: The offset of the first text that is not yet read.
+        self._offset = 0
+        #: Where the part of the reply begins that cannot be read to its end.
+        self._tail_start: int | None = None
 
     def run(self) -> None:
-        tags = self._tags
-        while self._next < len(tags) and self._tail is None:
-            tag = tags[self._next]
+        while self._has_more_tags() and self._tail_start is None:
+            tag = self._tags[self._next]
             self._next += 1
-            if tag.name in _WATCHED and tag.start >= self._offset:
-                self._prose(tag.start)
-                if tag.start >= self._offset:  # otherwise it is quoted in a JSON string
-                    self._offset = tag.end
-                    self._take(tag)
-        if self._tail is None:
-            half = _HALF_TAG.search(self._text, max(self._offset, len(self._text) - 250))
-            if half and any(root.startswith(half[1].lower()) for root in ROOTS):
-                self._tail = half.start()
-            self._prose(len(self._text))
+            if tag.name not in _WATCHED or tag.start < self._offset:
+                continue
+            self._read_prose_until(tag.start)
+            is_in_json_string = tag.start < self._offset
+            if not is_in_json_string:
+                self._offset = tag.end
+                self._take(tag)
+        if self._tail_start is None:
+            self._tail_start = self._half_root_tag()
+            self._read_prose_until(len(self._text))
         self._hand_over()
 
-    def _prose(self, until: int) -> None:
-        if not _FILLER.fullmatch(self._text, self._offset, until):
+    def _has_more_tags(self) -> bool:
+        return self._next < len(self._tags)
+
+    def _continue_after(self, index: int) -> None:
+        self._next = index + 1
+        self._offset = self._tags[index].end
+
+    def _half_root_tag(self) -> int | None:
+        """Where the reply ends in the opening tag of a block, if it does."""
+        start = max(self._offset, len(self._text) - _MAX_HALF_TAG)
+        half = _HALF_TAG.search(self._text, start)
+        if half and any(root.startswith(half["name"].lower()) for root in ROOTS):
+            return half.start()
+        return None
+
+    def _read_prose_until(self, offset: int) -> None:
+        """JSON that begins in the prose is read to its end, which may lie past `offset`."""
+        if not _FILLER.fullmatch(self._text, self._offset, offset):
             self._collector.has_text = True
-            until = max(until, self._json.find(self._offset, until))
-        self._offset = until
+            json_end = self._json.find(self._offset, offset)
+            offset = max(offset, json_end)
+        self._offset = offset
 
     def _take(self, tag: Tag) -> None:
         if tag.name == "private":
             self._private = max(0, self._private + (-1 if tag.closes else 1))
         elif tag.closes:
-            if tag.name in ("think", "thinking") and self._ends_reasoning(tag):
-                # Some chat templates write the opening tag themselves, before the reply.
-                self._blocks.clear()
-                self._json = JsonRecords(self._text)
-                self._collector.has_text = self._collector.skipped = False
+            if self._ends_unopened_reasoning(tag):
+                self._start_over()
         elif tag.name in SKIPS:
-            self._collector.skipped |= tag.placed or tag.empty
+            if tag.placed or tag.empty:
+                self._collector.skipped = True
         elif tag.name in ROOTS:
-            self._block(tag)
+            self._take_block(tag)
         elif tag.partner:
-            self._collector.has_text |= tag.name in WRAPPER_FIELDS
-            self._next, self._offset = tag.partner + 1, self._tags[tag.partner].end
+            if tag.name in WRAPPER_FIELDS:
+                self._collector.has_text = True
+            self._continue_after(tag.partner)
         elif tag.name in _ASIDES and tag.placed and not tag.empty:
-            self._unclosed_aside(tag)
+            self._take_unpaired_aside(tag)
 
-    def _ends_reasoning(self, tag: Tag) -> bool:
-        after = self._text[tag.end : tag.end + 2].strip(" ")
-        return after[:1] in ("\n", "<") and (not self._blocks or self._next < len(self._tags))
+    def _ends_unopened_reasoning(self, closer: Tag) -> bool:
+        """Some chat templates write `<think>` themselves, so that the reply has only `</think>`."""
+        if closer.name not in ("think", "thinking"):
+            return False
+        after = self._text[closer.end : closer.end + 2].strip(" ")
+        if not after.startswith(("\n", "<")):
+            return False
+        # After the last block, with no tag to follow, it is a stray tag.
+        return not self._blocks or self._has_more_tags()
 
-    def _unclosed_aside(self, tag: Tag) -> None:
+    def _start_over(self) -> None:
+        """All that was read so far was reasoning."""
+        self._blocks.clear()
+        self._json = JsonRecords(self._text)
+        self._collector.has_text = False
+        self._collector.skipped = False
+
+    def _take_unpaired_aside(self, opener: Tag) -> None:
         """Either it quotes its own opening tag, or the reply ends in it."""
-        for at in range(self._next, len(self._tags)):
-            if self._tags[at].closes and self._tags[at].name == tag.name:
-                self._next, self._offset = at + 1, self._tags[at].end
+        for index in range(self._next, len(self._tags)):
+            tag = self._tags[index]
+            if tag.closes and tag.name == opener.name:
+                self._continue_after(index)
                 return
-        if tag.name != COMMENT or self._next < len(self._tags) or not self._blocks:
-            self._tail = tag.start
+        is_parting_comment = opener.name == COMMENT and self._blocks and not self._has_more_tags()
+        if not is_parting_comment:
+            self._tail_start = opener.start
 
-    def _block(self, tag: Tag) -> None:
-        at = self._next - 1
-        if tag.name == "summary" and at and self._tags[at - 1].name == "details":
-            return  # HTML
+    def _take_block(self, root: Tag) -> None:
+        index = self._next - 1
+        is_html = root.name == "summary" and index > 0 and self._tags[index - 1].name == "details"
+        if is_html:
+            return
         if len(self._blocks) == _MAX_BLOCKS:
-            self._tail = tag.start
+            self._tail_start = root.start
             return
-        block = Block(self._text, self._tags, at, self._private)
-        if not (tag.placed or block.has_children or _is_statement(tag, block)):
-            self._collector.has_text = True  # a sentence about the format
-            if block.ending == "closed":
-                self._next, self._offset = block.next, block.end
-            else:
-                self._next = self._past_mentions(block)
+        block = Block(self._markup, index, self._private)
+        if _is_mention(block):
+            self._pass_mention(block)
             return
-        self._next, self._offset = block.next, block.end
-        # Where the provider says that the reply is whole, only the closing tag is missing.
-        if block.ending == "cut" and (
-            block.in_field or not block.fields or not self._collector.whole
-        ):
-            self._tail = tag.start
+        self._continue_after_block(block)
+        if self._is_cut_off(block):
+            self._tail_start = root.start
         else:
-            self._blocks.append((tag, block))
+            self._blocks.append(block)
 
-    def _past_mentions(self, block: Block) -> int:
-        """The tags up to here were read once and held no block; only a skip still counts."""
-        until = bisect_left(self._tags, block.end, key=lambda tag: tag.start)
-        passed = self._tags[self._next : until]
-        self._collector.skipped |= any(tag.name in SKIPS and tag.empty for tag in passed)
-        return until
+    def _continue_after_block(self, block: Block) -> None:
+        self._next = block.next
+        self._offset = block.end
+
+    def _is_cut_off(self, block: Block) -> bool:
+        if block.ending != "cut":
+            return False
+        # Where the provider says that the reply is whole, only the closing tag is missing.
+        lacks_only_closer = self._collector.whole and block.draft.fields and not block.in_field
+        return not lacks_only_closer
+
+    def _pass_mention(self, block: Block) -> None:
+        self._collector.has_text = True
+        if block.ending == "closed":
+            self._continue_after_block(block)
+            return
+        # The tags up to its end were read once and held no block. Only a skip still counts.
+        until = self._markup.index_from(block.end)
+        if any(tag.name in SKIPS and tag.empty for tag in self._tags[self._next : until]):
+            self._collector.skipped = True
+        self._next = until
 
     def _hand_over(self) -> None:
-        collector = self._collector
-        for tag, block in self._blocks:
-            source = self._text[tag.start : block.end]
-            if block.in_field:
-                collector.set_aside("block_ignored", source)
-                collector.has_text = True
-                continue
-            take = collector.observation if tag.name == "observation" else collector.summary
-            take(block.fields, source, block.loose)
-            if block.mended or (block.ending != "closed" and block.has_children):
-                collector.repair("salvaged")
+        for block in self._blocks:
+            self._hand_over_block(block)
         if not self._blocks:
-            self._json.hand_over(collector)
-        if self._tail is not None:
-            collector.tail(self._text[self._tail :])
+            self._json.hand_over(self._collector)
+        if self._tail_start is not None:
+            self._collector.tail(self._text[self._tail_start :])
+
+    def _hand_over_block(self, block: Block) -> None:
+        collector = self._collector
+        text = self._text[block.root.start : block.end]
+        if block.in_field:
+            collector.set_aside(text)
+            collector.has_text = True
+            return
+        if block.root.name == "observation":
+            collector.observation(block.draft, text)
+        else:
+            collector.summary(block.draft, text)
+        if block.mended or (block.ending != "closed" and block.has_children):
+            collector.repair("salvaged")
 
 
-def _is_statement(tag: Tag, block: Block) -> bool:
-    """Tell `<observation>The cache was stale</observation>` from "<observation> and </...>"."""
-    body = " ".join(text for _, text in block.loose)
-    closed = tag.name == "observation" and block.ending == "closed"
-    return closed and (len(body.split()) > 2 or not body.isascii())
+def _is_mention(block: Block) -> bool:
+    """Whether it is a sentence about the format: "Wrap it in <observation> and </observation>"."""
+    return not (block.root.placed or block.has_children or _is_statement(block))
+
+
+def _is_statement(block: Block) -> bool:
+    """Whether it is plain prose in a block: `<observation>The cache was stale</observation>`."""
+    if block.root.name != "observation" or block.ending != "closed":
+        return False
+    body = " ".join(piece.text for piece in block.draft.loose)
+    words = body.split(maxsplit=_MIN_STATEMENT_WORDS)
+    # Some scripts put no spaces between their words.
+    return len(words) >= _MIN_STATEMENT_WORDS or not body.isascii()

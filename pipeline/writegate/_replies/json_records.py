@@ -11,9 +11,9 @@ from writegate._replies.collector import (
     SUMMARY_FIELDS,
     TEXT_FIELDS,
     Collector,
-    Fields,
     TooDeep,
 )
+from writegate._replies.drafts import Draft, Fields, Loose
 from writegate._replies.tags import field_name
 
 _START = re.compile(r'\{\s*+"|\[\s*+[{\[\]]')
@@ -99,7 +99,7 @@ class JsonRecords:
                 if isinstance(item, dict):
                     _take(_lower(item), collector)
         for text in self._broken:
-            collector.set_aside("block_ignored", text)
+            collector.set_aside(text)
         if self._tail is not None:
             collector.tail(self._tail)
 
@@ -136,9 +136,7 @@ def _is_mostly(item: dict[str, Any], names: frozenset[str]) -> bool:
     return 2 * len(item.keys() & names) > len(item)
 
 
-def _split(
-    item: dict[str, Any], names: frozenset[str]
-) -> tuple[Fields, str, list[tuple[str, str]]]:
+def _split(item: dict[str, Any], names: frozenset[str]) -> tuple[Draft, str]:
     fields: Fields = {}
     loose = []
     for name, value in item.items():
@@ -149,8 +147,8 @@ def _split(
         elif name in names and name != "metadata":
             fields[name] = _text(value) or None
         elif text := _text(value):
-            loose.append((name, text))
-    return fields, json.dumps(item, ensure_ascii=False), loose
+            loose.append(Loose(text, name))
+    return Draft(fields, loose), json.dumps(item, ensure_ascii=False)
 
 
 def _text(value: object) -> str:

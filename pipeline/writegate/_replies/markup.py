@@ -1,0 +1,57 @@
+"""A reply's text with its tags, and the questions that its readers ask about them."""
+
+from bisect import bisect_left
+
+from writegate._replies.collector import LIST_FIELDS, SUMMARY_FIELDS, TEXT_FIELDS
+from writegate._replies.pairing import scan
+from writegate._replies.tags import ROOTS, Tag
+
+#: The list to which an item belongs, wherever it stands.
+LIST_OF_ITEM = {"fact": "facts", "concept": "concepts"}
+#: The tags that the prompt asks for in a block.
+KNOWN_TAGS = frozenset({*TEXT_FIELDS, *LIST_FIELDS, *SUMMARY_FIELDS, *LIST_OF_ITEM, "file"})
+
+
+class Markup:
+    """Tags are given by their index. The index after the last tag stands for the text's end."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tags = scan(text)
+        self._block_starts = [index for index in range(len(self.tags)) if self.begins_block(index)]
+
+    def first_child(self, index: int) -> Tag | None:
+        """The opening tag that follows this tag at once, if one does."""
+        if index + 1 == len(self.tags):
+            return None
+        following = self.tags[index + 1]
+        if following.adjacent and not following.closes:
+            return following
+        return None
+
+    def begins_block(self, index: int) -> bool:
+        """Whether this tag starts a new block, even inside one that was never closed."""
+        tag = self.tags[index]
+        if tag.closes or tag.name not in ROOTS:
+            return False
+        child = self.first_child(index)
+        if tag.name == "summary":
+            # Without a summary's field in it, it is more likely a field that the model made up.
+            return child is not None and child.name in SUMMARY_FIELDS
+        return tag.placed or (child is not None and child.name in KNOWN_TAGS)
+
+    def next_block(self, index: int) -> int:
+        """The first tag from this one on that begins a block."""
+        position = bisect_left(self._block_starts, index)
+        if position == len(self._block_starts):
+            return len(self.tags)
+        return self._block_starts[position]
+
+    def start_of(self, index: int) -> int:
+        if index == len(self.tags):
+            return len(self.text)
+        return self.tags[index].start
+
+    def index_from(self, offset: int) -> int:
+        """The first tag that starts at this offset or later."""
+        return bisect_left(self.tags, offset, key=lambda tag: tag.start)
