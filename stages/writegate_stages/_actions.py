@@ -3,23 +3,28 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeVar
 
-from writegate import Batch, Observation, Reject
+from writegate import Batch, Reject
+from writegate_stages._pacing import Pacer
 
 Action = Literal["flag", "drop", "reject"]
 ACTIONS: tuple[Action, ...] = ("flag", "drop", "reject")
 W = TypeVar("W", bound=str)
 
 
-def act(
-    action: Action, batch: Batch, code: str, findings: Iterable[tuple[Observation, str | None]]
+async def act(
+    action: Action, batch: Batch, code: str, details: Iterable[str | None], pacer: Pacer
 ) -> Batch | Reject:
-    """Apply the action to each observation that comes with a detail."""
-    for observation, detail in findings:
+    """Apply the action. `details` has, for each observation, what is wrong with it or None."""
+    for observation, detail in zip(batch.observations, details, strict=True):
+        await pacer.pause_if_due()
         if detail is None:
             continue
         if action == "reject":
             return Reject(code, detail)
-        batch = (batch.flag if action == "flag" else batch.drop)(observation, code, detail)
+        if action == "flag":
+            batch = batch.flag(observation, code, detail)
+        else:
+            batch = batch.drop(observation, code, detail)
     return batch
 
 

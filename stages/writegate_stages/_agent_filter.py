@@ -2,6 +2,7 @@ from collections.abc import Iterable
 
 from writegate import Batch, Context, Observation, Reject, Scope, Stage
 from writegate_stages._actions import ACTIONS, Action, act, one_of, text_list
+from writegate_stages._pacing import Pacer
 
 
 class AgentFilter(Stage):
@@ -33,9 +34,10 @@ class AgentFilter(Stage):
             detail = f"agents of type {ctx.agent_type or '(none)'} may not write"
             if self._action != "flag":  # the summary is that agent's too
                 return Reject("agent_refused", detail)
-            return act("flag", batch, "agent_refused", ((o, detail) for o in batch.observations))
-        findings = ((o, self._fault(o)) for o in batch.observations)
-        return act(self._action, batch, "type_refused", findings)
+            details = [detail] * len(batch.observations)
+            return await act("flag", batch, "agent_refused", details, Pacer())
+        faults = map(self._fault, batch.observations)
+        return await act(self._action, batch, "type_refused", faults, Pacer())
 
     def _fault(self, observation: Observation) -> str | None:
         if self._types.admits(observation.type):

@@ -19,7 +19,7 @@ _READ_ONLY_COMMAND = re.compile(
 )
 _PATCHED = re.compile(
     r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
-    r"|^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+)"
+    r"|^--- (?:a/)?([^\t\n]+)(?:\t.*)?\n\+\+\+ (?:b/)?([^\t\n]+)"
     r"|^diff --git a/(.+) b/(.+)",
     re.MULTILINE,
 )
@@ -60,7 +60,7 @@ def _arguments(given: object) -> Mapping[str, Any]:
     if isinstance(given, str):
         try:
             given = json.loads(given)
-        except ValueError:
+        except (ValueError, RecursionError):
             return {"input": given}
     return given if isinstance(given, Mapping) else {}
 

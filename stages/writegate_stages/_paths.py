@@ -4,6 +4,9 @@ import posixpath
 import re
 from urllib.parse import unquote
 
+#: Linux's PATH_MAX. Longer text names no file, and is not resolved or matched against patterns.
+LONGEST_PATH = 4096
+
 _DRIVE = re.compile(r"[A-Za-z]:")
 # Models write "a.py:12" and "a.py (new)".
 _REMARK = re.compile(r"(?::\d+(?:[-:]\d+)?| \((?:new|created|modified|updated|deleted)\))$")

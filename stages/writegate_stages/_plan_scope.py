@@ -7,7 +7,8 @@ from pathspec import GitIgnoreSpec
 
 from writegate import Batch, Context, Observation, Reject, Stage
 from writegate_stages._actions import ACTIONS, Action, act, listing, one_of, text_list
-from writegate_stages._paths import is_windows, resolve
+from writegate_stages._pacing import Pacer
+from writegate_stages._paths import LONGEST_PATH, is_windows, resolve
 
 
 class PlanScope(Stage):
@@ -45,8 +46,12 @@ class PlanScope(Stage):
         except (OSError, ValueError) as error:  # it may be in the middle of being saved
             log = structlog.get_logger("writegate")
             log.warning("writegate.cannot_check", stage="PlanScope", error=type(error).__name__)
-        findings = ((o, self._fault(o, ctx.cwd)) for o in batch.observations)
-        return act(self._action, batch, "out_of_scope", findings)
+        base = self._root
+        if ctx.cwd:
+            base = resolve(ctx.cwd, self._root)
+        pacer = Pacer()
+        faults = [await self._fault(o, base, pacer) for o in batch.observations]
+        return await act(self._action, batch, "out_of_scope", faults, pacer)
 
     def _read_plan(self) -> None:
         if self._plan is None:
@@ -58,16 +63,25 @@ class PlanScope(Stage):
             self._allow = _Patterns([*self._inline, *map(str.strip, lines)])
             self._plan_version = version
 
-    def _fault(self, observation: Observation, cwd: str | None) -> str | None:
-        outside = [path for path in observation.files_modified if not self._covers(path, cwd)]
+    async def _fault(self, observation: Observation, base: str | None, pacer: Pacer) -> str | None:
+        outside = []
+        for path in observation.files_modified:
+            await pacer.pause_if_due()
+            if not self._covers(path, base):
+                outside.append(path)
         if not outside:
             return None
-        hint = "" if cwd or self._root else " (with no root or cwd, no absolute path is in it)"
-        return f"outside the plan: {listing(outside)}{hint}"
+        detail = f"outside the plan: {listing(outside)}"
+        if base is None:
+            detail += " (with no root or cwd, no absolute path is in it)"
+        return detail
 
-    def _covers(self, path: str, cwd: str | None) -> bool:
-        base = resolve(cwd, self._root) if cwd else self._root
-        root, path = self._root or base, resolve(path, base)
+    def _covers(self, path: str, base: str | None) -> bool:
+        """`base` is the folder that a relative path starts from."""
+        if len(path) > LONGEST_PATH:
+            return False
+        root = self._root or base
+        path = resolve(path, base)
         fold = bool(root and is_windows(root))
         if root and root != ".":
             root = root.rstrip("/") + "/"

@@ -1,6 +1,7 @@
 from writegate import Batch, Context, Observation, Reject, Stage
 from writegate_stages._actions import ACTIONS, Action, act, listing, one_of
-from writegate_stages._paths import is_windows, resolve
+from writegate_stages._edited_files import EditedFiles
+from writegate_stages._pacing import Pacer
 
 
 class Provenance(Stage):
@@ -17,24 +18,15 @@ class Provenance(Stage):
     async def __call__(self, batch: Batch, ctx: Context) -> Batch | Reject:
         if ctx.evidence is None:
             return batch
-        edited = {resolve(path, ctx.cwd) for path in ctx.evidence.files_modified}
-
-        def fault(observation: Observation) -> str | None:
-            claimed = observation.files_modified
-            missing = [path for path in claimed if not _among(resolve(path, ctx.cwd), edited)]
-            return f"no tool call edited {listing(missing)}" if missing else None
-
-        findings = ((o, fault(o)) for o in batch.observations)
-        return act(self._action, batch, "unsupported_edit", findings)
+        pacer = Pacer()
+        edited = EditedFiles(ctx.cwd, pacer)
+        await edited.add(ctx.evidence.files_modified)
+        faults = [await _fault(observation, edited) for observation in batch.observations]
+        return await act(self._action, batch, "unsupported_edit", faults, pacer)
 
 
-def _among(claimed: str, edited: set[str]) -> bool:
-    return claimed in edited or any(_same_file(claimed, path) for path in edited)
-
-
-def _same_file(a: str, b: str) -> bool:
-    if is_windows(a) or is_windows(b):
-        a, b = a.lower(), b.lower()
-    # Without a cwd, a relative path can only be held against the end of an absolute one.
-    relative, absolute = (b, a) if a.startswith("/") else (a, b)
-    return a == b or (absolute.startswith("/") and absolute.endswith(f"/{relative}"))
+async def _fault(observation: Observation, edited: EditedFiles) -> str | None:
+    missing = [path for path in observation.files_modified if not await edited.includes(path)]
+    if not missing:
+        return None
+    return f"no tool call edited {listing(missing)}"

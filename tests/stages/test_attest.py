@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 
+import anyio
 import pytest
 
 from tests.samples import events_named
@@ -27,6 +28,7 @@ async def finding(stage, text, kind=None, **ctx):
         ("**Commit:** 0a1b2c3; fixed in 1a1b2c3", "commit 0a1b2c3, commit 1a1b2c3"),
         ("Committed the fix (0a1b2c3), tagged pkg@9.9.9", "commit 0a1b2c3, tag pkg@9.9.9"),
         ("Tagged 3.5 million rows; build tag go1.21; transaction commit 1735000000", None),
+        ("Tagged v1.0.0 AND v2.0.0", "tag v2.0.0"),
         ("Created git tag `stable`", "tag stable"),
         ("Pushed the v2.0.0 tag; tagged phase-3-done", "tag v2.0.0, tag phase-3-done"),
         ("commit abcdef1", "commit abcdef1"),  # there is a branch of that name
@@ -87,3 +89,45 @@ async def test_one_git_call(repo, tmp_path, monkeypatch):
     assert [len(o.flags) for o in result.observations] == [0, 1, 1]
     [call] = calls.read_text().splitlines()
     assert "v2" not in call
+
+
+@pytest.mark.parametrize(
+    ("shallow", "expected"), [(True, None), (False, "not in the repository: commit 0a1b2c3")]
+)
+async def test_shallow_clone_behind_a_link(repo, tmp_path, shallow, expected):
+    """git says whether a clone is shallow, so a link into one of its folders is no obstacle."""
+    repo.git("commit", "-q", "--allow-empty", "-m", "two")
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), "clone")
+    if not shallow:
+        repo.git("-C", "clone", "fetch", "-q", "--unshallow")
+    (repo.path / "clone/src").mkdir()
+    (tmp_path / "link").symlink_to(repo.path / "clone/src")
+    assert await finding(Attest(repo=tmp_path / "link"), "commit 0a1b2c3") == expected
+
+
+async def test_hung_git_is_ended(tmp_path, monkeypatch, log):
+    """Cancelling the stage ends a git that hangs, rather than wait for its time-out."""
+    pipe, git = tmp_path / "pipe", tmp_path / "git"
+    os.mkfifo(pipe)
+    git.write_text(f"#!/bin/sh\nexec sleep 600 3> {pipe}\n")
+    git.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setattr("writegate_stages._attest.git._GIT_TIMEOUT", 600)
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(finding, Attest(repo=tmp_path), "commit 0a1b2c3")
+        held_by_git = await anyio.open_file(pipe)  # this returns once git has started
+        tasks.cancel_scope.cancel()
+    async with held_by_git:
+        assert await held_by_git.read() == ""  # and this once it has ended
+    assert not events_named(log, "cannot_check")
+
+
+async def test_git_that_does_not_answer(tmp_path, monkeypatch, log):
+    """After git's own time-out, the refs count as unchecked."""
+    git = tmp_path / "git"
+    git.write_text("#!/bin/sh\nexec sleep 600\n")
+    git.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setattr("writegate_stages._attest.git._GIT_TIMEOUT", 0.01)
+    assert await finding(Attest(repo=tmp_path), "commit 0a1b2c3") is None
+    assert [each["error"] for each in events_named(log, "cannot_check")] == ["TimeoutExpired"]

@@ -5,9 +5,9 @@ from random import Random
 import anyio
 import pytest
 
-from tests.samples import CTX, batch
-from writegate import Batch, Chain, Observation, Stored
-from writegate_stages import Dedup
+from tests.samples import CTX, batch, context
+from writegate import Batch, Chain, Evidence, Observation, Stored
+from writegate_stages import Attest, Dedup, PlanScope, Provenance, evidence_from
 
 pytestmark = pytest.mark.anyio
 
@@ -79,7 +79,69 @@ async def test_long_history_rows():
 
 async def test_small_batch_takes_no_turn():
     """An ordinary batch meets no checkpoint and no thread."""
-    chain = Chain([Dedup()])
+    chain = Chain([Dedup(), PlanScope(allow=["*"]), Provenance(), Attest()])
+    ctx = context(evidence=Evidence(files_modified=["a.py"]))
     # A busy machine can make any one run last until a pause is due.
-    runs = [await run_beside_another_task(chain, batch("a b", "c d")) for _ in range(20)]
+    runs = [await run_beside_another_task(chain, batch("a b", "c d"), ctx) for _ in range(20)]
     assert min(turns for _, turns in runs) == 0
+
+
+async def test_many_files_against_a_plan():
+    """PlanScope pauses within one observation's list of files."""
+    many = Observation(files_modified=[*(f"src/{n}.py" for n in range(50_000)), "setup.py"])
+    chain = Chain([PlanScope(allow=["src/**"], root="/r")])
+    result, turns = await run_beside_another_task(chain, Batch([many]))
+    assert result.observations[0].flags[0].detail == "outside the plan: setup.py"
+    assert turns > 1
+
+
+@pytest.mark.parametrize(
+    ("claimed", "edited"),
+    [("{}/a.py", "/r/{}/a.py"), ("/r/{}/a.py", "{}/a.py"), ("{}/A.py", "C:/r/{}/a.py")],
+)
+async def test_many_files_against_much_evidence(claimed, edited):
+    """Provenance does not hold each claimed path against each edited one."""
+    numbers = range(20_000)
+    many = Observation(files_modified=[claimed.format(n) for n in (*numbers, "x")])
+    ctx = context(evidence=Evidence(files_modified=map(edited.format, numbers)))
+    result, turns = await run_beside_another_task(Chain([Provenance()]), Batch([many]), ctx)
+    assert result.observations[0].flags[0].detail == f"no tool call edited {claimed.format('x')}"
+    assert turns > 1
+
+
+async def test_text_too_long_for_a_path():
+    """It is in no plan, and only the very same text is evidence for it."""
+    path = "a/" * 500_000 + "c"
+    chain = Chain([PlanScope(deny=["**/a/**/b"]), Provenance()])
+    ctx = context(evidence=Evidence(files_modified=[path]))
+    given = Batch([Observation(files_modified=[each]) for each in (path, f"./{path}")])
+    result = await chain.run(given, ctx)
+    codes = [[flag.code for flag in o.flags] for o in result.observations]
+    assert codes == [["out_of_scope"], ["out_of_scope", "unsupported_edit"]]
+
+
+async def test_long_text_that_cites_nothing():
+    """Attest reads a long observation off the loop."""
+    long = Observation(narrative="merged 0a1b2c3x " * 30_000)
+    result, turns = await run_beside_another_task(Chain([Attest()]), Batch([long]))
+    assert flagged(result) == 0
+    assert turns > 1
+
+
+async def test_refs_throughout_a_long_clause(repo):
+    """Wherever the search of a long clause is cut, each ref is found once and whole."""
+    sayings = [f"merged the fix as a{n:06} and tagged v{n}.5" for n in range(3000)]
+    long = Observation(narrative=" ".join(sayings))
+    result = await Chain([Attest(repo=repo.path)]).run(Batch([long]), CTX)
+    assert result.observations[0].flags[0].detail.endswith("commit a000004 and 5995 more")
+
+
+def test_long_line_in_a_patch():
+    """A removed line that begins like a diff's header is passed over in linear time."""
+    patch = "--- " + "x" * 1_000_000 + "\n--- a/old\n+++ b/new\n"
+    assert evidence_from(patches=[patch]).files_modified == ("old", "new")
+
+
+def test_deeply_nested_tool_input():
+    """Input that is too deep to read as JSON leaves the evidence unknown."""
+    assert evidence_from([{"name": "Edit", "input": "[" * 100_000}]) is None

@@ -1,21 +1,24 @@
 import os
-import re
 import subprocess
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-import anyio
 import structlog
 
 from writegate import Batch, Context, Observation, Reject, Stage
 from writegate_stages._actions import ACTIONS, Action, act, listing, one_of, text_list
-from writegate_stages._attest.refs import cited, versions
+from writegate_stages._attest.git import Answers, look_up
+from writegate_stages._attest.refs import Ref, cited, versions
+from writegate_stages._pacing import Pacer
 
-Ref = tuple[str, str]
-#: True is verified, False is absent, and a ref that is left out could not be checked.
-Answers = dict[Ref, bool]
 
-_GIT_TIMEOUT = 10
+class _Claims(NamedTuple):
+    #: All of these must exist.
+    refs: list[Ref]
+    #: One of these must exist. None for an observation that is not of a closure type.
+    closing: list[Ref] | None
 
 
 class Attest(Stage):
@@ -38,88 +41,55 @@ class Attest(Stage):
         self.needs = () if self._repo else ("cwd",)
 
     async def __call__(self, batch: Batch, ctx: Context) -> Batch | Reject:
-        claims = [(o, *self._claims(o)) for o in batch.observations]
-        refs = {ref for _, cited, closing in claims for ref in (*cited, *(closing or ()))}
-        repo = self._repo or (Path(ctx.cwd) if ctx.cwd else None)
-        answers = await anyio.to_thread.run_sync(_look_up, repo, sorted(refs)) if refs else {}
-        findings = ((o, _fault(cited, closing, answers)) for o, cited, closing in claims)
-        return act(self._action, batch, "unverified_ref", findings)
+        pacer = Pacer()
+        claims = [await pacer.read(self._claims, o) for o in batch.observations]
+        answers = await self._answers(claims, ctx)
+        faults = [await _fault(each, answers, pacer) for each in claims]
+        return await act(self._action, batch, "unverified_ref", faults, pacer)
 
-    def _claims(self, o: Observation) -> tuple[list[Ref], list[Ref] | None]:
-        """The refs that must all exist, and for a closure those of which one must."""
+    def _claims(self, o: Observation) -> _Claims:
         text = "\n".join(filter(None, (o.title, o.subtitle, o.narrative, *o.facts)))
         refs = list(dict.fromkeys(cited(text)))
         if (o.type or "").casefold() not in self._closure_types:
-            return refs, None
-        return refs, [ref for ref in refs if ref[0] == "tag"] + [("tag", v) for v in versions(text)]
+            return _Claims(refs, closing=None)
+        tags = [(kind, name) for kind, name in refs if kind == "tag"]
+        tags += [("tag", version) for version in versions(text)]
+        return _Claims(refs, closing=tags)
+
+    async def _answers(self, claims: list[_Claims], ctx: Context) -> Answers:
+        if not any(each.refs or each.closing for each in claims):
+            return {}
+        refs = (ref for each in claims for ref in chain(each.refs, each.closing or ()))
+        try:
+            return await look_up(self._repository(ctx), refs)
+        except (OSError, ValueError, subprocess.SubprocessError) as error:
+            log = structlog.get_logger("writegate")
+            log.warning("writegate.cannot_check", stage="Attest", error=type(error).__name__)
+            return {}
+
+    def _repository(self, ctx: Context) -> Path:
+        if self._repo is not None:
+            return self._repo
+        if ctx.cwd:
+            return Path(ctx.cwd)
+        raise FileNotFoundError("no repository is known")
 
 
-def _fault(refs: list[Ref], closing: list[Ref] | None, answers: Answers) -> str | None:
-    if absent := [" ".join(ref) for ref in refs if answers.get(ref) is False]:
+async def _fault(claims: _Claims, answers: Answers, pacer: Pacer) -> str | None:
+    if absent := await _absent(claims.refs, answers, pacer):
         return f"not in the repository: {listing(absent)}"
-    if closing is not None and all(answers.get(ref) is False for ref in closing):
+    if claims.closing is None:
+        return None
+    absent_tags = await _absent(claims.closing, answers, pacer)
+    if len(absent_tags) == len(claims.closing):
         return "an observation of this type must cite a tag that exists"
     return None
 
 
-def _look_up(repo: Path | None, refs: list[Ref]) -> Answers:
-    """One git call, with no cache: the tag may have been made a moment ago."""
-    # People write 1.2.0 for the tag v1.2.0.
-    names = {
-        (kind, name): [f"refs/tags/{name}", f"refs/tags/v{name}"] if kind == "tag" else [name]
-        for kind, name in refs
-    }
-    asked = [name for group in names.values() for name in group]
-    try:
-        if repo is None:
-            raise FileNotFoundError("no repository is known")
-        replies = dict(zip(asked, _cat_file(repo, asked), strict=True))
-        shallow = _is_shallow(repo)
-    except (OSError, ValueError, subprocess.SubprocessError) as error:
-        log = structlog.get_logger("writegate")
-        log.warning("writegate.cannot_check", stage="Attest", error=type(error).__name__)
-        return {}
-    answers: Answers = {}
-    for ref, group in names.items():
-        if any(_exists(name, *replies[name]) for name in group):
-            answers[ref] = True
-        elif not shallow and replies[group[0]][1] != "ambiguous":
-            answers[ref] = False
-    return answers
-
-
-def _cat_file(repo: Path, names: list[str]) -> list[list[str]]:
-    # The names go in on standard input, where none can be an option. GIT_DIR, which is set
-    # inside hooks, would override the repository.
-    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or "CONFIG" in k}
-    done = subprocess.run(
-        ["git", "-C", str(repo), "cat-file", "--batch-check=%(objectname) %(objecttype)"],
-        input="".join(f"{name}\n" for name in names).encode(),
-        env={**env, "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"},
-        capture_output=True,
-        check=True,
-        timeout=_GIT_TIMEOUT,
-    )
-    return [line.split(" ") for line in done.stdout.decode().splitlines()]
-
-
-def _exists(name: str, found: str, kind: str) -> bool:
-    if not name.startswith("refs/tags/"):
-        return kind in ("commit", "tag") and found.startswith(name)  # not a branch of that name
-    # git reads any name that ends like the output of `git describe` as that commit.
-    described = re.search(r"-g([0-9a-f]{4,})$", name.lower())
-    return kind not in ("missing", "ambiguous") and not (
-        described and found.startswith(described[1])
-    )
-
-
-def _is_shallow(repo: Path) -> bool:
-    """A shallow clone lacks true commits and tags."""
-    for folder in (repo, *repo.parents):
-        git = folder / ".git"
-        if git.is_file():  # a work tree or a submodule
-            git = folder / git.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
-            git = git.parent.parent if (git / "commondir").exists() else git
-        if git.exists():
-            return (git / "shallow").exists()
-    return (repo / "shallow").exists()
+async def _absent(refs: list[Ref], answers: Answers, pacer: Pacer) -> list[str]:
+    absent = []
+    for ref in refs:
+        await pacer.pause_if_due()
+        if answers.get(ref) is False:
+            absent.append(" ".join(ref))
+    return absent
