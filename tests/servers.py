@@ -6,8 +6,9 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -99,3 +100,47 @@ def wait_for_port(port):
                 return
         time.sleep(0.05)
     raise TimeoutError(f"nothing listens on port {port}")
+
+
+class Relay:
+    """Passes connections on to a test's server, until `freeze` silences those made so far."""
+
+    def __init__(self, url):
+        parts = urlsplit(url)
+        self._server = (parts.hostname, parts.port or 5432)
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        user, at, _ = parts.netloc.rpartition("@")
+        port = self._listener.getsockname()[1]
+        self.url = parts._replace(netloc=f"{user}{at}127.0.0.1:{port}").geturl()
+        #: Set once something has been sent into a frozen connection.
+        self.swallowed = threading.Event()
+        self._sockets = []
+        self._frozen = set()
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def freeze(self):
+        self._frozen = set(self._sockets)
+
+    def close(self):
+        for each in (self._listener, *self._sockets):
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+            each.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                server = socket.create_connection(self._server)
+                self._sockets += [client, server]
+                for ends in ((client, server), (server, client)):
+                    threading.Thread(target=self._pass_on, args=ends, daemon=True).start()
+
+    def _pass_on(self, source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                if source in self._frozen:
+                    self.swallowed.set()
+                else:
+                    sink.sendall(data)
+            sink.shutdown(socket.SHUT_RDWR)

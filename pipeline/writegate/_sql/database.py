@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from importlib.resources import files
 from typing import Any
 
-from writegate._errors import StoreError
+from writegate._errors import StoreError, StoreUnavailable
 
 Row = tuple[Any, ...]
 
@@ -24,6 +24,10 @@ class Database(ABC):
         self.name = name
         #: Whether messages have left the inbox since `erase` last succeeded.
         self.has_residue = False
+        #: Grows with each statement, and while a long one is seen to be at work.
+        self.signs_of_life = 0
+        #: Whether the call under way has been given up.
+        self.is_abandoned = False
         sql = files(__package__) / "sql"
         text = "".join((f / "queries.sql").read_text("utf-8") for f in (sql, sql / self.dialect))
         found = re.findall(r"^-- name: (\w+)\n(.*?);$", text, re.MULTILINE | re.DOTALL)
@@ -40,11 +44,20 @@ class Database(ABC):
         self.execute(self.begin)
         try:
             yield
+            if self.is_abandoned:
+                raise self.no_answer()
             self.execute("COMMIT")
         except BaseException:
             with suppress(StoreError):  # the failure may have ended the transaction already
                 self.execute("ROLLBACK")
             raise
+
+    def abandon(self) -> None:
+        """End the call under way, as far as that is possible. For another thread; never blocks."""
+        self.is_abandoned = True
+
+    def no_answer(self) -> StoreUnavailable:
+        return StoreUnavailable(f"{self.name} did not answer in time")
 
     def migrate(self) -> None:
         """Bring the schema up to date, all at once or not at all."""
@@ -78,6 +91,10 @@ class Database(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    @abstractmethod
+    def ask_for_sign_of_life(self) -> None:
+        """Have `signs_of_life` grow if a statement is at work. For another thread; never blocks."""
 
     @abstractmethod
     def for_reading(self) -> "Database | None":

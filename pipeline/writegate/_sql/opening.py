@@ -40,14 +40,14 @@ async def open_store(
         raise ValueError("a retention cannot be negative")
     db = await anyio.to_thread.run_sync(_database, os.fspath(target))
     async with AsyncExitStack() as stack:
-        writer = await _start(stack, db)
+        writer = _start(stack, db)
         await writer.run(lambda db: db.open())
         if ages:
             await writer.transact(partial(_prune, ages))
-        stack.push_async_callback(_erase, writer)
+        stack.callback(_erase_before_closing, writer)
         second = await anyio.to_thread.run_sync(db.for_reading)
-        reader = await _start(stack, second) if second else writer
-        await stack.enter_async_context(service(partial(_keep_house, writer, ages)))
+        reader = _start(stack, second) if second else writer
+        await stack.enter_async_context(service(partial(_erase_and_prune, writer, ages)))
         yield SqlStore(writer, reader)
 
 
@@ -81,28 +81,30 @@ def _database(target: str) -> Database:
     return SQLite(target)
 
 
-async def _start(stack: AsyncExitStack, db: Database) -> DatabaseThread:
+def _start(stack: AsyncExitStack, db: Database) -> DatabaseThread:
     runner = DatabaseThread(db)
-    await stack.enter_async_context(service(runner.serve))
     stack.push_async_callback(runner.close)
     return runner
 
 
-async def _keep_house(writer: DatabaseThread, ages: dict[str, float]) -> None:
+async def _erase_and_prune(writer: DatabaseThread, ages: dict[str, float]) -> None:
     pruned = anyio.current_time()
     while True:
         await anyio.sleep(_ERASE_EVERY)
-        await _erase(writer)
+        if writer.db.has_residue:
+            with suppress(StoreError):  # the next round will do it
+                await writer.run(lambda db: db.erase())
         if ages and anyio.current_time() - pruned > _PRUNE_EVERY:
             pruned = anyio.current_time()
             with suppress(StoreError):  # the next round will do it
                 await writer.transact(partial(_prune, ages))
 
 
-async def _erase(writer: DatabaseThread) -> None:
+def _erase_before_closing(writer: DatabaseThread) -> None:
+    """Closing waits for this, within its own deadline."""
     if writer.db.has_residue:
-        with anyio.CancelScope(shield=True), suppress(StoreError):
-            await writer.run(lambda db: db.erase())
+        with suppress(StoreError):
+            writer.submit(lambda db: db.erase())
 
 
 def _prune(ages: dict[str, float], db: Database) -> None:

@@ -1,7 +1,9 @@
 """The PostgreSQL database. Blocking psycopg in a thread works on trio; async psycopg does not."""
 
 import re
+import threading
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from itertools import islice
 from operator import add
 from typing import Any
@@ -14,6 +16,8 @@ from writegate._sql.search_terms import split
 try:
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
+
+    from writegate._sql.postgres_connection import Connection
 except ImportError as error:
     raise StoreError(missing_extra("postgres", "psycopg")) from error
 
@@ -50,7 +54,8 @@ class Postgres(Database):
         self._options = {**_DEFAULTS, **_parse(url), "client_encoding": "utf8"}
         place = ":".join(self._options[key] for key in ("host", "port") if key in self._options)
         super().__init__(f"postgresql://{place}/{self._options.get('dbname', '')}")
-        self._connection: psycopg.Connection[Row] | None = None
+        self._connection: Connection | None = None
+        self._is_connecting = False
         self._in_transaction = False
 
     def open(self) -> None:
@@ -69,6 +74,32 @@ class Postgres(Database):
             self._connection.close()
             self._connection = None
 
+    def abandon(self) -> None:
+        super().abandon()
+        if connection := self._connection:
+            connection.cut()
+
+    def ask_for_sign_of_life(self) -> None:
+        if self._is_connecting:  # `connect_timeout` is the deadline of that
+            self.signs_of_life += 1
+        elif connection := self._connection:
+            threading.Thread(target=self._ask_server, args=[connection], daemon=True).start()
+
+    def _ask_server(self, silent: Connection) -> None:
+        with suppress(psycopg.Error), closing(Connection(self._options)) as second:
+            if second.sees_at_work(silent):
+                self.signs_of_life += 1
+
+    def _connect(self) -> Connection:
+        self._is_connecting = True
+        try:
+            self._connection = Connection(self._options)
+        finally:
+            self._is_connecting = False
+        self._connection.execute(_SETTINGS)
+        self._connection.identify()
+        return self._connection
+
     def for_reading(self) -> Database:
         return Postgres(self._url)
 
@@ -80,18 +111,18 @@ class Postgres(Database):
     def execute(self, sql: str, params: dict[str, object] | None = None) -> list[Row]:
         # A connection that died while idle, as over a restart, is replaced without a failure.
         may_retry = self._connection is not None and not self._in_transaction
+        self.signs_of_life += 1
         try:
-            if self._connection is None:
-                if self._in_transaction:
-                    raise psycopg.OperationalError("the connection was lost")
-                self._connection = psycopg.connect(autocommit=True, **self._options)
-                self._connection.execute(_SETTINGS)
-            cursor = self._connection.execute(sql, params)
-            rows = cursor.fetchall() if cursor.rownumber is not None else []
+            if self._connection is None and self._in_transaction:
+                raise psycopg.OperationalError("the connection was lost")
+            connection = self._connection or self._connect()
+            rows = connection.execute(sql, params)
         except psycopg.Error as error:
-            lost = self._connection is None or self._connection.closed
+            lost = self._connection is None or self._connection.is_lost
             if lost:
                 self.close()
+            if self.is_abandoned:
+                raise self.no_answer() from error
             if lost and may_retry:
                 return self.execute(sql, params)
             raise self._failure(error, lost) from error
@@ -142,6 +173,7 @@ class Postgres(Database):
 
     def searchable(self, title: str, body: str) -> Row:
         """A tsvector literal. The server's own parser is slower, and takes a path for one word."""
+        self.signs_of_life += 1  # a large group spends seconds here
         words = [*map(add, split(title[:1000]), _IN_TITLE)]
         words += map(add, split(body[:_MAX_INDEXED]), islice(_IN_BODY, len(words) + 1, None))
         return (" ".join(words),)

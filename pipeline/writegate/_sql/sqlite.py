@@ -16,6 +16,8 @@ from writegate._sqlite_files import APPLICATION_ID, read_only_sqlite
 
 _BUSY_MS = 5000
 _ROWS_PER_INSERT = 500
+#: Some tens of milliseconds of SQLite's virtual machine.
+_STEPS_PER_SIGN_OF_LIFE = 1_000_000
 _IDENTITY = """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
                FROM pragma_application_id, pragma_user_version"""
 #: The errors that one batch can cause. Any other is the store's own trouble.
@@ -76,6 +78,7 @@ class SQLite(Database):
                 isolation_level=None,
                 check_same_thread=False,
             )
+            connection.set_progress_handler(self._on_progress, _STEPS_PER_SIGN_OF_LIFE)
             try:
                 connection.execute("PRAGMA synchronous = FULL")
                 connection.execute("PRAGMA secure_delete = ON")
@@ -85,6 +88,14 @@ class SQLite(Database):
                 raise
             self._connection = connection
         return self._connection
+
+    def _on_progress(self) -> bool:
+        """SQLite calls this during a long statement, and ends the statement if it returns true."""
+        self.signs_of_life += 1
+        return self.is_abandoned
+
+    def ask_for_sign_of_life(self) -> None:
+        """SQLite reports its progress unasked."""
 
     def close(self) -> None:
         if self._connection:
@@ -101,9 +112,12 @@ class SQLite(Database):
         return self._execute(sql, {**given, "now": time.time()})
 
     def _execute(self, sql: str, params: Sequence[object] | dict[str, object]) -> list[Row]:
+        self.signs_of_life += 1
         try:
             return self._connected().execute(sql, params).fetchall()
         except sqlite3.Error as error:
+            if self.is_abandoned:
+                raise self.no_answer() from error
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
             if code == sqlite3.SQLITE_NOTADB:
                 raise self._foreign() from error

@@ -1,47 +1,52 @@
 """Run a connection's work in a thread of its own, committing all that is waiting together."""
 
-from collections.abc import Callable
-from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 
 import anyio
-from anyio import from_thread
 
-from writegate._errors import StoreUnavailable
+from writegate._errors import StoreError, StoreUnavailable
+from writegate._sql import watchdog
 from writegate._sql.commit import Result, Write, commit
 from writegate._sql.database import Database
+from writegate._sql.pending import Pending, check_not_forked, wake
 
 T = TypeVar("T")
 
 _MAX_GROUP = 256
 
 
-class Pending(Generic[T]):
-    """Work that has been handed over. It runs whether or not anyone still waits for it."""
-
-    value: T
-
-    def __init__(self, work: Write | Callable[[Database], T]) -> None:
-        self.work = work
-        self.error: Exception | None = None
-        self.done = anyio.Event()
-
-    async def result(self) -> T:
-        await self.done.wait()
-        if self.error:
-            raise self.error
-        return self.value
+class _Call(NamedTuple):
+    work: Write | Callable[[Database], Any]
+    pending: Pending[Any]
 
 
 class DatabaseThread:
+    """One connection, for the tasks of any event loop in this process.
+
+    A second thread gives up a call that takes too long. Both are daemons, so neither holds up
+    the exit of the process: an unfinished transaction is then rolled back, as after a crash.
+    """
+
     def __init__(self, db: Database) -> None:
         self.db = db
-        self._queue: SimpleQueue[Pending[Any] | None] = SimpleQueue()
-        self._closing = False
-        self._closed = anyio.Event()
+        self._process = os.getpid()
+        #: Guards the three attributes below, and the database's `is_abandoned`.
+        self._changed = threading.Condition(threading.Lock())
+        self._queue: deque[_Call] = deque()
+        self._group: list[_Call] = []
+        self._is_closing = False
+        self._closed: Pending[None] = Pending()
+        self._stopped = threading.Event()
+        threading.Thread(target=self._serve, name="writegate-database", daemon=True).start()
+        threading.Thread(target=self._watch, name="writegate-watchdog", daemon=True).start()
 
     async def run(self, work: Callable[[Database], T]) -> T:
-        return await self._add(Pending(work)).result()
+        return await self.submit(work).result()
 
     async def transact(self, work: Callable[[Database], T]) -> T:
         """Run work that writes, in a transaction of its own."""
@@ -52,75 +57,121 @@ class DatabaseThread:
 
         return await self.run(in_transaction)
 
-    def commit(self, write: Write) -> Pending[Result]:
-        return self._add(Pending(write))
+    def submit(self, work: Callable[[Database], T]) -> Pending[T]:
+        """Hand work over without waiting for it."""
+        return self._enqueue(work)
 
-    def _add(self, pending: Pending[T]) -> Pending[T]:
-        if self._closing:
-            raise StoreUnavailable(f"{self.db.name} is closed; use it inside its `async with`")
-        self._queue.put(pending)
-        return pending
+    def commit(self, write: Write) -> Pending[Result]:
+        return self._enqueue(write)
 
     async def close(self) -> None:
-        """Finish what was handed over, then disconnect."""
-        self._closing = True
-        self._queue.put(None)
+        """Finish what was handed over, then disconnect. What outlasts the deadline is failed."""
+        if os.getpid() != self._process:
+            return  # the connection is the parent's
+        with self._changed:
+            self._is_closing = True
+            self._changed.notify()
         with anyio.CancelScope(shield=True):
-            await self._closed.wait()
+            await self._closed.result()
 
-    async def serve(self) -> None:
-        try:
-            # A limiter of its own: this thread must neither wait for the host's nor use one up.
-            await anyio.to_thread.run_sync(self._serve, limiter=anyio.CapacityLimiter(1))
-        finally:
-            self._closing = True
-            self._queue.put(None)
-            self._closed.set()
+    def _enqueue(self, work: Write | Callable[[Database], Any]) -> Pending[Any]:
+        check_not_forked(self._process)
+        pending: Pending[Any] = Pending()
+        with self._changed:
+            if self._is_closing:
+                raise StoreUnavailable(f"{self.db.name} is closed; use it inside its `async with`")
+            self._queue.append(_Call(work, pending))
+            self._changed.notify()
+        return pending
 
     def _serve(self) -> None:
         try:
-            while self._trip():
-                pass
+            while self._take_group():
+                self._perform_group()
+                self._finish_group()
+            with suppress(StoreError):
+                self.db.close()
         finally:
-            self.db.close()
+            self._report_closed()
 
-    def _trip(self) -> bool:
-        taken = [self._queue.get()]
-        while taken[-1] and len(taken) < _MAX_GROUP and not self._queue.empty():
-            taken.append(self._queue.get())
-        if trip := [pending for pending in taken if pending]:
-            self._perform(trip)
-            from_thread.run_sync(_wake, trip)
-        return taken[-1] is not None
+    def _take_group(self) -> bool:
+        """Wait for work. False means that there will be no more."""
+        with self._changed:
+            while not self._queue and not self._is_closing:
+                self._changed.wait()
+            count = min(len(self._queue), _MAX_GROUP)
+            self._group = [self._queue.popleft() for _ in range(count)]
+            return count > 0
 
-    def _perform(self, trip: list[Pending[Any]]) -> None:
-        writes = [pending for pending in trip if isinstance(pending.work, Write)]
-        others = [[pending] for pending in trip if not isinstance(pending.work, Write)]
-        steps = [writes, *others] if writes else others
-        while steps:
-            step = steps.pop(0)
+    def _perform_group(self) -> None:
+        """Commit the writes together, and then make each other call."""
+        writes = [call for call in self._group if isinstance(call.work, Write)]
+        steps = deque([call] for call in self._group if not isinstance(call.work, Write))
+        if writes:
+            steps.appendleft(writes)
+        while steps and not self.db.is_abandoned:
+            step = steps.popleft()
             try:
-                self._step(step)
+                self._perform(step)
             except StoreUnavailable as error:
                 # The rest would each wait out the same lock or time-out.
-                for pending in (each for rest in (step, *steps) for each in rest):
-                    pending.error = StoreUnavailable(*error.args)
+                _fail(self._group, error)
                 return
-            except Exception as error:
-                if len(step) > 1:  # one of them is bad: find it by committing each alone
-                    steps[:0] = [[pending] for pending in step]
-                else:
-                    step[0].error = error
+            except BaseException as error:
+                if len(step) == 1:
+                    step[0].pending.fail(error)
+                else:  # one of the writes is bad: find it by committing each alone
+                    steps.extendleft([call] for call in reversed(step))
 
-    def _step(self, step: list[Pending[Any]]) -> None:
-        if not isinstance(work := step[0].work, Write):
-            step[0].value = work(self.db)
+    def _perform(self, step: list[_Call]) -> None:
+        first = step[0]
+        if not isinstance(first.work, Write):
+            first.pending.succeed(first.work(self.db))
             return
-        writes = [pending.work for pending in step if isinstance(pending.work, Write)]
-        for pending, result in zip(step, commit(self.db, writes), strict=True):
-            pending.value = result
+        writes = [call.work for call in step if isinstance(call.work, Write)]
+        for call, result in zip(step, commit(self.db, writes), strict=True):
+            call.pending.succeed(result)
+
+    def _finish_group(self) -> None:
+        with self._changed:
+            if self.db.is_abandoned:
+                self.db.is_abandoned = False
+                self._fail_all()
+            finished = self._group
+            self._group = []
+        wake(call.pending for call in finished)
+
+    def _watch(self) -> None:
+        deadlines = watchdog.Watchdog(self.db)
+        while not self._stopped.wait(watchdog.TICK_SECONDS):
+            with self._changed:
+                if self.db.is_abandoned:
+                    self._release_waiters()
+                elif self._group or self._is_closing:
+                    deadlines.tick(self._group, is_closing=self._is_closing)
+                    if deadlines.is_overdue:
+                        self.db.abandon()
+
+    def _release_waiters(self) -> None:
+        """The abandoned call has not returned, as on a file system that hangs."""
+        self._fail_all()
+        if self._is_closing:
+            self._report_closed()
+
+    def _fail_all(self) -> None:
+        calls = [*self._group, *self._queue]
+        self._queue.clear()
+        _fail(calls, self.db.no_answer())
+        wake(call.pending for call in calls)
+
+    def _report_closed(self) -> None:
+        self._stopped.set()
+        self._closed.succeed(None)
+        wake([self._closed])
 
 
-def _wake(trip: list[Pending[Any]]) -> None:
-    for pending in trip:
-        pending.done.set()
+def _fail(calls: Iterable[_Call], error: StoreUnavailable) -> None:
+    """Each call gets an error of its own, since raising one adds to its traceback."""
+    for call in calls:
+        if not call.pending.is_done:
+            call.pending.fail(StoreUnavailable(*error.args))

@@ -1,0 +1,92 @@
+"""A result that a thread produces, and that tasks of any event loop can wait for."""
+
+import asyncio
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+import anyio
+from anyio.lowlevel import checkpoint
+
+from writegate._errors import StoreUnavailable
+
+T = TypeVar("T")
+
+#: Has one event loop call a function soon. Any thread may use it.
+Scheduler = Callable[..., object]
+
+
+class Pending(Generic[T]):
+    """The result of work that has been handed over, which runs whether or not anyone waits.
+
+    The first outcome holds: a call that returns after it was given up changes nothing.
+    """
+
+    def __init__(self) -> None:
+        self.waiters: list[tuple[Scheduler, anyio.Event]] = []
+        self._outcomes: list[tuple[Any, BaseException | None]] = []
+        self._process = os.getpid()
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self._outcomes)
+
+    def succeed(self, value: T) -> None:
+        self._outcomes.append((value, None))
+
+    def fail(self, error: BaseException) -> None:
+        self._outcomes.append((None, error))
+
+    async def result(self) -> T:
+        """Wait for the outcome. After a cancellation it may be awaited again."""
+        check_not_forked(self._process)
+        woken = anyio.Event()
+        # Joining before looking leaves no moment in which a wake-up could be missed.
+        self.waiters.append((_current_scheduler(), woken))
+        if self.is_done:
+            await checkpoint()
+        else:
+            await woken.wait()
+        value: T
+        value, error = self._outcomes[0]
+        if error is not None:
+            raise error
+        return value
+
+
+def wake(finished: Iterable[Pending[Any]]) -> None:
+    """Wake the tasks that wait for these results, with one hand-over to each event loop."""
+    by_loop: defaultdict[Scheduler, list[anyio.Event]] = defaultdict(list)
+    for pending in finished:
+        for schedule, event in pending.waiters:
+            by_loop[schedule].append(event)
+    for schedule, events in by_loop.items():
+        with suppress(RuntimeError):  # that loop has been closed
+            schedule(_set_all, events)
+
+
+def check_not_forked(process: int) -> None:
+    """A child of a fork has its parent's objects, but none of the threads that serve them."""
+    if os.getpid() != process:
+        raise StoreUnavailable("the store was opened before a fork; open it again in this process")
+
+
+def _set_all(events: list[anyio.Event]) -> None:
+    for event in events:
+        event.set()
+
+
+def _current_scheduler() -> Scheduler:
+    """anyio's own way into a loop blocks the calling thread until that loop has answered."""
+    try:
+        task = asyncio.current_task()
+    except RuntimeError:
+        task = None
+    if task is not None:
+        return task.get_loop().call_soon_threadsafe
+
+    import trio
+
+    return trio.lowlevel.current_trio_token().run_sync_soon
