@@ -11,7 +11,8 @@ from typing import Any, Literal, TypeVar, overload
 import attrs
 import cattrs
 
-from writegate._config.formats import read, show
+from writegate._config.formats import read
+from writegate._config.messages import show, show_name
 from writegate._errors import ConfigError
 from writegate._records import Scope
 from writegate._stage import Stage, check_methods
@@ -56,7 +57,9 @@ def load_config(path: str | PathLike[str], key: str = "stages") -> Config:
     items = read(Path(path))
     for part in key.split("."):
         if not isinstance(items, Mapping) or part not in items:
-            raise ConfigError(f"{path}: there is no {show(key)}; list the stages under that key")
+            raise ConfigError(
+                f"{path}: there is no {show_name(key)}; list the stages under that key"
+            )
         items = items[part]
     if not isinstance(items, list):
         raise ConfigError(f"{path}: {key} is {show(items)}; use a list, or [] for no stages")
@@ -80,19 +83,24 @@ def check_apply_to(value: object) -> ApplyTo:
 
 def _entry(item: object, _: type) -> Entry:
     """Each message continues the entry's place, as in `stages[2]` + `.apply_to is ...`."""
-    fields = {"class": item} if isinstance(item, str) else item
+    fields = item
+    if isinstance(item, str):
+        fields = {"class": item}
     if not isinstance(fields, Mapping):
         raise ValueError(f' is {show(item)}; use "module:Class" or a mapping with "class"')
     for name in fields:
         if name not in ("class", "kwargs", "apply_to"):
             raise ValueError(
-                f' has the unknown field {show(name)}; use "class", "kwargs" and "apply_to"'
+                f' has the unknown field {show_name(name)}; use "class", "kwargs" and "apply_to"'
             )
-    target = fields.get("class")
+    if "class" not in fields:
+        raise ValueError('.class is missing; use "module:Class"')
+    target = fields["class"]
     if not isinstance(target, str) or not _TARGET.fullmatch(target.strip()):
-        found = show(target) if "class" in fields else "missing"
-        raise ValueError(f'.class is {found}; use "module:Class"')
-    kwargs = {} if fields.get("kwargs") is None else fields["kwargs"]
+        raise ValueError(f'.class is {show_name(target)}; use "module:Class"')
+    kwargs = fields.get("kwargs")
+    if kwargs is None:
+        kwargs = {}
     if not isinstance(kwargs, Mapping) or not all(isinstance(name, str) for name in kwargs):
         raise ValueError(f".kwargs is {show(kwargs)}; use a mapping of argument names to values")
     try:
@@ -106,7 +114,7 @@ def _entry(item: object, _: type) -> Entry:
 def _construct(entry: Entry, base: type[T], where: str) -> T:
     try:
         kind = pkgutil.resolve_name(entry.target)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ConfigError(f"{where} cannot be imported: {type(error).__name__}: {error}") from error
     if not (isinstance(kind, type) and issubclass(kind, base)):
         cause = TypeError(f"{entry.target} is not a subclass of {base.__name__}")
@@ -115,5 +123,5 @@ def _construct(entry: Entry, base: type[T], where: str) -> T:
         if issubclass(kind, Stage):
             check_methods(kind)
         return kind(**copy.deepcopy(entry.kwargs))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ConfigError(f"{where} cannot be built: {type(error).__name__}: {error}") from error
