@@ -2,9 +2,14 @@
 
 import io
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
+
+from writegate._quoting import quotable_name
+
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def open_bytes(name: str) -> io.BufferedReader:
@@ -26,19 +31,25 @@ def decode(stream: io.BufferedReader, errors: str = "strict") -> io.TextIOWrappe
     return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)), errors)
 
 
+def has_undecoded_bytes(text: str) -> bool:
+    """Whether text that was decoded with "surrogateescape" came from bytes that are not Unicode."""
+    return not text.isascii() and bool(_UNDECODED.search(text))
+
+
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """An `object_pairs_hook`: left alone, `json` silently keeps the last of two equal keys."""
     result: dict[str, Any] = {}
     for key, value in pairs:
         if key in result:
-            raise ValueError(f"the key {json.dumps(key[:80])} is repeated; give it once")
+            raise ValueError(f"the key {json.dumps(quotable_name(key))} is repeated; give it once")
         result[key] = value
     return result
 
 
 def syntax_hint(text: str, at: int) -> str:
     """Name the likely cause of a syntax error, where a parser says only what it expected."""
-    before, after = text[max(0, at - 80) : at], text[at : at + 3]
+    before = text[max(0, at - 80) : at]
+    after = text[at : at + 3]
     causes = {
         "remove the Markdown fence": after == "```",
         "JSON has no comments": after.startswith(("//", "#", "/*")),

@@ -1,8 +1,9 @@
 """Feed commands with events from every kind of source, without blocking the event loop."""
 
 import sqlite3
-from collections.abc import AsyncGenerator, Iterable, Sequence
-from contextlib import closing, suppress
+from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
+from contextlib import aclosing, closing, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,32 +13,30 @@ import click
 from writegate._cli.output import complain
 from writegate._errors import InputError
 from writegate._records import digest
-from writegate._sources import Item, read_file
+from writegate._sources import Item, ReadOptions, read_file
 from writegate._sources.events import Event, event_of
 from writegate._sql.opening import is_url, open_existing
 from writegate._sql.store import AnyStored
 from writegate._sqlite_files import APPLICATION_ID, read_only_sqlite
 
-_CHUNK = 128
+#: A chunk is handed on once it has this many events, or this many characters.
+_CHUNK_EVENTS = 128
+_CHUNK_SIZE = 4 << 20
 
 
 class Feed:
     """Reports what cannot be read as it goes, and counts it in `faults`."""
 
     def __init__(
-        self,
-        names: Iterable[str],
-        project: str | None = None,
-        session: str | None = None,
-        *,
-        target: str | None = None,
+        self, names: Iterable[str], options: ReadOptions, *, target: str | None = None
     ) -> None:
-        self._names, self._defaults = list(names), (project, session)
+        self._names = list(names)
+        self._options = options
         self.faults = 0
-        for name in self._names:
-            with suppress(OSError):
-                if target and (name == target or Path(name).samefile(target)):
-                    raise click.UsageError("the store cannot be its own input; name another store")
+        if options.format == "reply" and not options.allows_reply:
+            raise click.UsageError("--format reply needs --project and --session")
+        if target and any(_is_same(name, target) for name in self._names):
+            raise click.UsageError("the store cannot be its own input; name another store")
 
     @property
     def exit_status(self) -> int:
@@ -49,21 +48,42 @@ class Feed:
 
     async def chunks(self) -> AsyncGenerator[list[Item], None]:
         for name in self._names:
-            if is_url(name) or _is_store(Path(name)):
-                async with open_existing(name) as store:
-                    async for batch in store.export():
-                        ids = tuple(stored.id for stored in batch)
-                        yield [Item(f"row {ids[0]}", exported(batch), ids=ids)]
-                continue
-            # A pipe may stay open for hours, so each of its events is handed on at once.
-            size = _CHUNK if name != "-" and Path(name).is_file() else 1
-            items = read_file(name, *self._defaults)
-            while chunk := await anyio.to_thread.run_sync(
-                list, islice(items, size), abandon_on_cancel=True
-            ):
-                for error in (each for each in chunk if isinstance(each, InputError)):
-                    self.fault(error)
-                yield [each for each in chunk if isinstance(each, Item)]
+            read = self._file_chunks
+            if self._options.format != "reply" and _is_store(name):
+                read = _store_chunks
+            async with aclosing(read(name)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+
+    async def _file_chunks(self, name: str) -> AsyncGenerator[list[Item], None]:
+        most = _CHUNK_EVENTS
+        if name == "-" or not Path(name).is_file():
+            most = 1  # a pipe may stay open for hours, so each of its events is handed on at once
+        take = partial(_take, read_file(name, self._options), most)
+        while chunk := await anyio.to_thread.run_sync(take, abandon_on_cancel=True):
+            for each in chunk:
+                if isinstance(each, InputError):
+                    self.fault(each)
+            yield [each for each in chunk if isinstance(each, Item)]
+
+
+def _take(items: Iterator[Item | InputError], most: int) -> list[Item | InputError]:
+    chunk = []
+    size = 0
+    for item in islice(items, most):
+        chunk.append(item)
+        if isinstance(item, Item):
+            size += item.size
+        if size >= _CHUNK_SIZE:
+            break
+    return chunk
+
+
+async def _store_chunks(name: str) -> AsyncGenerator[list[Item], None]:
+    async with open_existing(name) as store:
+        async for batch in store.export():
+            ids = tuple(stored.id for stored in batch)
+            yield [Item(f"row {ids[0]}", exported(batch), ids=ids)]
 
 
 def exported(batch: Sequence[AnyStored]) -> Event:
@@ -73,7 +93,17 @@ def exported(batch: Sequence[AnyStored]) -> Event:
     return event_of(ctx, (stored.record for stored in batch), claim_id)
 
 
-def _is_store(path: Path) -> bool:
+def _is_same(name: str, target: str) -> bool:
+    try:
+        return name == target or Path(name).samefile(target)
+    except OSError:
+        return False
+
+
+def _is_store(name: str) -> bool:
+    if is_url(name):
+        return True
+    path = Path(name)
     with suppress(sqlite3.Error, OSError):
         if path.is_file():
             with closing(read_only_sqlite(path)) as db:

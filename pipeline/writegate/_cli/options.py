@@ -38,6 +38,12 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 project = click.option("--project", help="The project of a raw reply, or of events without one.")
 session = click.option("--session", help="The session of a raw reply, or of events without one.")
+input_format = click.option(
+    "--format",
+    "input_format",
+    type=click.Choice(["events", "reply"]),
+    help="What the input is. By default its suffix decides, or else its first character.",
+)
 log_format = click.option(
     "--log-format",
     type=click.Choice(["json", "console"]),

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from typing import TextIO
 
 from rich import box
@@ -14,7 +14,9 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from writegate._config import Config, Entry
 from writegate._scrubbing import scrubbed
+from writegate._stage import Stage
 from writegate._storable import storable
 
 # Control characters, line separators and the marks that reverse the direction of text.
@@ -52,8 +54,16 @@ def console(stream: TextIO | None = None) -> Console:
 
 
 def complain(message: str) -> None:
+    """Print an error. It may quote an argument or a stage's exception, so it is scrubbed whole."""
+    message = _redact().scrub(message)
     with suppress(OSError):  # the work goes on, and the exit status still tells
         print(f"writegate: {printable(message)}", file=sys.stderr)
+
+
+@cache
+def _redact() -> Stage:
+    [stage] = Config((Entry("writegate_stages:Redact"),), "messages").build("lead")
+    return stage
 
 
 def print_json(data: object, *, flush: bool = False) -> None:

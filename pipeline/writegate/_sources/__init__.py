@@ -1,5 +1,6 @@
 """Read events from files."""
 
 from writegate._sources.files import Item, located, read_file
+from writegate._sources.formats import FormatName, ReadOptions
 
-__all__ = ["Item", "located", "read_file"]
+__all__ = ["FormatName", "Item", "ReadOptions", "located", "read_file"]

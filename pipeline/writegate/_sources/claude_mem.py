@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import attrs
 
@@ -15,29 +15,40 @@ from writegate._records import Summary
 from writegate._sqlite_files import read_only_sqlite
 
 Row = Mapping[str, Any]
-#: The table and id of a row, and the row as an event.
-Found = tuple[str, object, dict[str, Any]]
 
 _LISTS = ("facts", "concepts", "files_read", "files_modified")
 
 
-def is_export(data: object) -> bool:
+@attrs.frozen
+class RowEvent:
+    """A row as the plain data of an event, and the number of characters in it."""
+
+    table: str
+    id: object
+    event: dict[str, Any]
+    size: int
+
+
+def is_export(data: object) -> TypeGuard[Row]:
     if not isinstance(data, dict) or not isinstance(data.get("observations"), list):
         return False
     return isinstance(data.get("summaries"), list) or isinstance(data.get("sessions"), list)
 
 
-def read_export(data: Row) -> Iterator[Found]:
-    tables = {}
+def read_export(data: Row) -> Iterator[RowEvent | InputError]:
+    tables: dict[str, list[Row]] = {}
     for name in ("observations", "summaries", "sessions"):
-        rows = data.get(name) or []
-        if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
-            raise InputError(f'has an "{name}" that is not a list of objects')
+        given = data.get(name) or []
+        rows = []
+        if isinstance(given, list):
+            rows = [row for row in given if isinstance(row, dict)]
+        if rows != given:
+            yield InputError(f'has an "{name}" that is not a list of objects')
         tables[name] = sorted(rows, key=_order)
-    return _merge(tables["observations"], tables["summaries"], tables["sessions"])
+    yield from _merge(tables["observations"], tables["summaries"], tables["sessions"])
 
 
-def read_database(path: Path) -> Iterator[Found]:
+def read_database(path: Path) -> Iterator[RowEvent]:
     in_use = Path(f"{path.resolve()}-wal").exists()
     modified = path.stat().st_mtime_ns
     try:
@@ -60,19 +71,30 @@ def _columns(db: sqlite3.Connection, table: str) -> set[str]:
 
 
 def _rows(db: sqlite3.Connection, table: str) -> Iterator[Row]:
-    if columns := _columns(db, table):
-        order = "created_at_epoch, rowid" if "created_at_epoch" in columns else "rowid"
-        yield from map(dict, db.execute(f"SELECT * FROM {table} ORDER BY {order}"))
+    columns = _columns(db, table)
+    if not columns:
+        return
+    order = "rowid"
+    if "created_at_epoch" in columns:
+        order = "created_at_epoch, rowid"
+    yield from map(dict, db.execute(f"SELECT * FROM {table} ORDER BY {order}"))
 
 
-def _order(row: Row) -> tuple[float, float]:
-    epoch, row_id = row.get("created_at_epoch"), row.get("id")
-    return (epoch if isinstance(epoch, int) else 0, row_id if isinstance(row_id, int) else 0)
+def _order(row: Row) -> tuple[int, int]:
+    return _integer(row, "created_at_epoch"), _integer(row, "id")
+
+
+def _integer(row: Row, column: str) -> int:
+    value = row.get(column)
+    if isinstance(value, int):
+        return value
+    return 0
 
 
 def _merge(
     observations: Iterable[Row], summaries: Iterable[Row], sessions: Iterable[Row]
-) -> Iterator[Found]:
+) -> Iterator[RowEvent]:
+    """The rows of both tables, oldest first."""
     content_ids = {
         _memory_session(row): row.get("content_session_id") or row.get("claude_session_id")
         for row in sessions
@@ -80,26 +102,32 @@ def _merge(
     both = heapq.merge(
         (("observations", row) for row in observations),
         (("session_summaries", row) for row in summaries),
-        key=lambda found: _order(found[1])[0],
+        key=lambda table_and_row: _integer(table_and_row[1], "created_at_epoch"),
     )
     for table, row in both:
-        session = _memory_session(row)
-        event = {
-            "id": None if row.get("id") is None else f"{table}-{row['id']}",
-            "project": row.get("project") or "unknown",
-            "session": content_ids.get(session) or session or "unknown",
-            "memory_session_id": session or None,
-            # A lead can have an agent_type too.
-            "scope": "subagent" if row.get("agent_id") else "lead",
-            "agent_id": row.get("agent_id"),
-            "agent_type": row.get("agent_type"),
-            "created_at": row.get("created_at_epoch") or row.get("created_at"),
-        }
-        if table == "observations":
-            event["observations"] = [_observation(row)]
-        else:
-            event["summary"] = {name: row.get(name) for name in attrs.fields_dict(Summary)}
-        yield table, row.get("id"), event
+        size = sum(len(str(value)) for value in row.values())
+        yield RowEvent(table, row.get("id"), _event(table, row, content_ids), size)
+
+
+def _event(table: str, row: Row, content_ids: Mapping[str, object]) -> dict[str, Any]:
+    session = _memory_session(row)
+    event = {
+        "project": row.get("project") or "unknown",
+        "session": content_ids.get(session) or session or "unknown",
+        "memory_session_id": session or None,
+        "agent_id": row.get("agent_id"),
+        "agent_type": row.get("agent_type"),
+        "created_at": row.get("created_at_epoch") or row.get("created_at"),
+    }
+    if row.get("id") is not None:
+        event["id"] = f"{table}-{row['id']}"
+    if row.get("agent_id"):  # a lead can have an agent_type too
+        event["scope"] = "subagent"
+    if table == "observations":
+        event["observations"] = [_observation(row)]
+    else:
+        event["summary"] = {name: row.get(name) for name in attrs.fields_dict(Summary)}
+    return event
 
 
 def _memory_session(row: Row) -> str:
@@ -110,7 +138,9 @@ def _observation(row: Row) -> dict[str, Any]:
     fields = {name: row.get(name) for name in ("type", "title", "subtitle", "narrative")}
     fields.update({name: _json(row.get(name)) for name in _LISTS})
     metadata = _json(row.get("metadata"))
-    fields["metadata"] = metadata if isinstance(metadata, dict | None) else {"metadata": metadata}
+    if not isinstance(metadata, dict | None):
+        metadata = {"metadata": metadata}
+    fields["metadata"] = metadata
     # The oldest rows have all their content in "text".
     if (text := row.get("text")) and not fields["narrative"]:
         fields["narrative"] = text
@@ -123,7 +153,9 @@ def _json(value: object) -> Any:
     """A column of JSON text. Some versions wrote a bare path into a list column."""
     if not isinstance(value, str):
         return value
+    if not value:
+        return None
     try:
-        return json.loads(value) if value else None
+        return json.loads(value, parse_constant=lambda _: None)
     except (ValueError, RecursionError):
         return value

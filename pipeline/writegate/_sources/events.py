@@ -1,11 +1,10 @@
 """The event: one reply or batch with its context, as plain data."""
 
-import difflib
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import cache
-from typing import Any, NewType
+from typing import Any, NewType, TypeVar
 
 import attrs
 import cattrs
@@ -24,7 +23,10 @@ from writegate._records import (
     digest,
 )
 from writegate._serialization import to_plain
+from writegate._sources import fields
 from writegate._sources.dates import parse_date
+
+T = TypeVar("T")
 
 #: Text that names something: numbers are taken as their digits, and it cannot be blank.
 Name = NewType("Name", str)
@@ -39,12 +41,14 @@ class Content:
 
     def gated(self) -> str | Batch:
         """What goes into the pipeline."""
-        structured = self.observations is not None or self.summary is not None
-        if self.reply is not None and (self.observations or self.summary):
+        has_records = bool(self.observations or self.summary)
+        if self.reply is not None and has_records:
             raise InputError('has both "reply" and records; give one of them')
-        if self.reply is None and not structured:
+        if self.reply is not None:
+            return self.reply
+        if self.observations is None and self.summary is None:
             raise InputError('needs "reply", "observations" or "summary"; "work" needs an observer')
-        return Batch(self.observations or (), self.summary) if self.reply is None else self.reply
+        return Batch(self.observations or (), self.summary)
 
 
 @attrs.frozen(kw_only=True)
@@ -61,7 +65,7 @@ class Event(Content):
     cwd: str | None = None
     created_at: datetime | None = None
     evidence: Evidence | None = None
-    #: Any JSON data for an observer to write a reply about; only the inbox takes this.
+    #: Any JSON data: the source of the reply, or what an observer is to write one about.
     work: Any = None
 
     @property
@@ -75,11 +79,20 @@ class Event(Content):
         return Context(self.project, self.session, **shared)
 
     def message(self) -> Message:
-        if self.work is not None:
+        """The event for an inbox. Its body is the work, the content, or the content with "work"."""
+        try:
+            fields.check_storable(self.work)
+        except ValueError as error:
+            raise InputError(f"work {error}") from None
+        has_content = self.reply is not None or self.observations or self.summary
+        if self.work is not None and not has_content:
             return Message(self.claim_id, self.context, self.work)
         self.gated()
         content = Content(**{name: getattr(self, name) for name in attrs.fields_dict(Content)})
-        return Message(self.claim_id, self.context, to_plain(content))
+        body = to_plain(content)
+        if self.work is not None:
+            body["work"] = self.work
+        return Message(self.claim_id, self.context, body)
 
 
 _CONTEXT_FIELDS = (attrs.fields_dict(Context).keys() & attrs.fields_dict(Event)) - {"project"}
@@ -98,7 +111,7 @@ def event_of(ctx: Context, records: Iterable[Observation | Summary], claim_id: s
 
 
 def read_event(data: object) -> Event:
-    return _structure(data, Event)  # type: ignore[no-any-return]
+    return _structure(data, Event)
 
 
 def content_of(body: object) -> tuple[str | Batch, str | None]:
@@ -109,101 +122,43 @@ def content_of(body: object) -> tuple[str | Batch, str | None]:
     return content.gated(), content.finish_reason
 
 
-def _structure(data: object, kind: type) -> Any:
-    def explain(error: BaseException, _: object) -> str:
-        return "is missing" if isinstance(error, KeyError) else str(error)
-
+def _structure(data: object, kind: type[T]) -> T:
     try:
         return _converter().structure(data, kind)
     except Exception as error:
-        problem, _, path = cattrs.transform_error(error, "", explain)[0].rpartition(" @ ")
+        first_error = cattrs.transform_error(error, "", _explain)[0]
+        problem, _, path = first_error.rpartition(" @ ")
         raise InputError(f"{path.lstrip('.')} {problem}".strip()) from None
+
+
+def _explain(error: BaseException, _: object) -> str:
+    if isinstance(error, KeyError):
+        return "is missing"
+    return str(error)
 
 
 @cache
 def _converter() -> cattrs.Converter:
     converter = cattrs.Converter()
-    converter.register_structure_hook(str, lambda value, _: _text(value))
-    converter.register_structure_hook(int, lambda value, _: _integer(value))
-    converter.register_structure_hook(Scope, lambda value, _: _scope(value))
-    converter.register_structure_hook(datetime, lambda value, _: parse_date(value))
-    converter.register_structure_hook_func(lambda kind: kind is Name, lambda v, _: _name(v))
+    converter.register_structure_hook(str, _hook(fields.read_text))
+    converter.register_structure_hook(int, _hook(fields.read_integer))
+    converter.register_structure_hook(Scope, _hook(fields.read_scope))
+    converter.register_structure_hook(datetime, _hook(parse_date))
+    converter.register_structure_hook_func(lambda kind: kind is Name, _hook(fields.read_name))
     for kind in (Flag, Observation, Summary, Evidence, Content, Event):
-        special: dict[str, Any] = {}
-        if kind is Observation:
-            special = {"_keys": override(omit=True), "metadata": override(struct_hook=_metadata)}
-        hook = make_dict_structure_fn(kind, converter, **special)
-        converter.register_structure_hook(kind, _tidy(kind, hook))
+        converter.register_structure_hook(kind, _record_hook(kind, converter))
     return converter
 
 
-def _tidy(kind: type, hook: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """Wrap a record's hook with what is the same for all: nulls, lists and unknown fields."""
-    fields = {name: f for name, f in attrs.fields_dict(kind).items() if name[0] != "_"}
-    lists = [name for name, f in fields.items() if str(f.type).startswith("tuple")]
-
-    def structure(data: object, _: object) -> Any:
-        if not isinstance(data, Mapping):
-            raise ValueError(f"is {_describe(data)}, not an object")
-        given = {key: value for key, value in data.items() if value is not None}
-        for key in ("id", "scope", "created_at"):
-            if given.get(key) == "":
-                del given[key]
-        for name in lists:
-            if name in given and not isinstance(given[name], list):
-                given[name] = [] if given[name] == "" else [given[name]]
-        if unknown := [key for key in given if key not in fields]:
-            _refuse_misspelt(unknown, [name for name in fields if name not in data])
-            if kind is Summary:
-                raise ValueError(f"has the unknown field {unknown[0]!r}; use {', '.join(fields)}")
-            if kind is Observation and isinstance(given.get("metadata", {}), Mapping):
-                given["metadata"] = {**{k: given[k] for k in unknown}, **given.get("metadata", {})}
-        return hook(given, kind)
-
-    return structure
+def _hook(read: Callable[[object], T]) -> Callable[[object, object], T]:
+    return lambda value, _: read(value)
 
 
-def _refuse_misspelt(unknown: list[str], absent: list[str]) -> None:
-    """Other programs' fields are fine, but "Scope" passed over would run the wrong chain."""
-    for key in unknown[:50]:
-        word = key[:40].lower()
-        swapped = [name for name in absent if sorted(name) == sorted(word)]
-        if close := swapped or difflib.get_close_matches(word, absent, 1, 0.86):
-            raise ValueError(f"has the unknown field {key[:40]!r}; did you mean {close[0]!r}?")
-
-
-def _text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        raise ValueError(f"is {_describe(value)}, not text")
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _name(value: object) -> str:
-    if not (text := _text(value)).strip():
-        raise ValueError("is blank")
-    return text
-
-
-def _integer(value: object) -> int:
-    if not _text(value).isdecimal():
-        raise ValueError("is not a whole number")
-    return int(_text(value))
-
-
-def _scope(value: object) -> Scope:
-    if value not in ("lead", "subagent"):
-        raise ValueError(f'is {json.dumps(value)[:40]}; use "lead" or "subagent"')
-    return Scope(str(value))
-
-
-def _metadata(value: object, _: object) -> Mapping[str, Any]:
-    if not isinstance(value, Mapping):
-        raise ValueError(f"is {_describe(value)}, not an object")
-    return value
-
-
-def _describe(value: object) -> str:
-    kinds = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
-    return "null" if value is None else kinds.get(type(value), "a number")
+def _record_hook(kind: type, converter: cattrs.Converter) -> Callable[[object, object], Any]:
+    special: dict[str, Any] = {}
+    if kind is Observation:
+        special["_keys"] = override(omit=True)
+        special["metadata"] = override(struct_hook=_hook(fields.read_metadata))
+    structure: Callable[[Any, Any], Any] = make_dict_structure_fn(kind, converter, **special)
+    record_fields = fields.RecordFields(kind)
+    return lambda data, _: structure(record_fields.tidy(data), kind)

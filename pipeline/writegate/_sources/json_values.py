@@ -1,124 +1,158 @@
-"""Stream the JSON values in a text, with their line numbers: lines, an array, or pretty print."""
+"""Stream the JSON values of a file in any layout: lines, an array, or pretty print.
+
+Text comes in pieces, each a line or a part of a long one. JSON Lines are read one at a time, so
+that a pipe's events are answered at once, and a broken line cannot swallow the next.
+"""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, TextIO
+from itertools import chain
 
-from writegate._decoding import syntax_hint, unique_keys
-from writegate._errors import InputError
-from writegate._limits import MAX_DEPTH, TOO_DEEP, too_deep
+from writegate._sources.json_document import (
+    DECODER,
+    OPENS_TOO_DEEP,
+    Document,
+    Unreadable,
+    Value,
+    checked,
+)
 
 MAX_LINE = 32 << 20
-MAX_DOCUMENT = 512 << 20
 
-_SPACE = re.compile(r"[\s\ufeff]*+")
-_SEPARATOR = re.compile(r"[\s\ufeff,]*+")
-# Newer Pythons parse far deeper before they give up, and then report something else.
-_OPENS_TOO_DEEP = re.compile(rf'(?:\s*+(?:\[|\{{\s*+"[^"]*+"\s*+:)){{{MAX_DEPTH + 1}}}')
-_UNDECODED = re.compile("[\udc80-\udcff]")
-
-Found = tuple[int, Any | InputError]
+_VISIBLE = re.compile(r"[^\s\ufeff]")
 
 
-def json_values(file: TextIO) -> Iterator[Found]:
+def json_values(pieces: Iterator[str]) -> Iterator[Value | Unreadable]:
     """Each value or, in its place, why it cannot be read. An array gives its items."""
-    decoder = json.JSONDecoder(object_pairs_hook=unique_keys, parse_constant=lambda _: None)
-    lines = _lines(file)
-    for number, line in lines:
-        if isinstance(line, str) and _is_unfinished(line, decoder):
-            # Either a pretty-printed document starts here, or the first of the lines is cut off.
-            after = next(lines, None)
-            another = after and (not isinstance(after[1], str) or after[1].startswith("{"))
-            if after and isinstance(after[1], str) and (line.lstrip()[0] == "[" or not another):
-                gap = "\n" * (after[0] - number - 1)
-                text = line + gap + after[1] + file.read(MAX_DOCUMENT)
-                yield from _values(_too_long() if file.read(1) else text, number, decoder)
+    lines = _Lines(pieces)
+    if not lines.find_next():
+        return
+    first_number = lines.number
+    if _opens_array_document(lines.opening):
+        yield from Document(chain([lines.opening], pieces), first_number).values()
+        return
+    if lines.is_array:
+        yield from _line_values(lines)
+    else:
+        first = lines.whole()
+        if isinstance(first, str) and _is_unfinished(first):
+            yield from _after_unfinished_line(first, lines, pieces)
+            return
+        yield from _text_values(first, first_number)
+    yield from _remaining_lines(lines)
+
+
+def first_character(text: str) -> str:
+    """The first that is neither white space nor a byte-order mark, or "" if there is none."""
+    if visible := _VISIBLE.search(text):
+        return visible[0]
+    return ""
+
+
+class _Lines:
+    """Steps through the lines that are not blank. Each is read by `pieces` or by `whole`."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces = pieces
+        self.number = 0
+        #: The current line's first piece that is not blank.
+        self.opening = ""
+
+    def find_next(self) -> bool:
+        self.number += 1
+        for piece in self._pieces:
+            if first_character(piece):
+                self.opening = piece
+                return True
+            if piece.endswith("\n"):
+                self.number += 1
+        return False
+
+    @property
+    def is_array(self) -> bool:
+        return first_character(self.opening) == "["
+
+    def pieces(self) -> Iterator[str]:
+        for piece in chain([self.opening], self._pieces):
+            yield piece
+            if piece.endswith("\n"):
                 return
-            yield from _values(line, number, decoder)
-            if after is None:
-                return
-            number, line = after
-        yield from _values(line, number, decoder)
-        break
-    for number, line in lines:
-        yield from _values(line, number, decoder)
+
+    def whole(self) -> str | Unreadable:
+        kept = []
+        length = 0
+        for piece in self.pieces():
+            length += len(piece.removesuffix("\n"))
+            if length <= MAX_LINE:
+                kept.append(piece)
+        if length > MAX_LINE:
+            problem = f"is longer than the limit of {MAX_LINE >> 20} MiB a line"
+            return Unreadable(self.number, problem)
+        return "".join(kept)
 
 
-def _lines(file: TextIO) -> Iterator[tuple[int, str | InputError]]:
-    number = 0
-    while line := file.readline(MAX_LINE + 1):
-        number += 1
-        if len(line) > MAX_LINE and not line.endswith("\n"):
-            yield number, InputError(f"is longer than the limit of {MAX_LINE >> 20} MiB a line")
-            while line and not line.endswith("\n"):
-                line = file.readline(1 << 20)
-        elif not _SPACE.fullmatch(line):
-            yield number, line
-
-
-def _is_unfinished(line: str, decoder: json.JSONDecoder) -> bool:
+def _opens_array_document(opening: str) -> bool:
+    """Whether an array starts here that may go on past this line."""
+    if first_character(opening) != "[" or OPENS_TOO_DEEP.match(opening):
+        return False
     try:
-        decoder.decode(line)
-    except json.JSONDecodeError as error:
-        return error.pos >= len(line.rstrip()) and not _OPENS_TOO_DEEP.match(line)
+        DECODER.decode(opening)
     except (ValueError, RecursionError):
-        pass
+        return True
     return False
 
 
-def _too_long() -> InputError:
-    limit = f"{MAX_DOCUMENT >> 20} MiB"
-    return InputError(f"starts a document over the limit of {limit}; use JSON Lines")
+def _is_unfinished(line: str) -> bool:
+    try:
+        DECODER.decode(line)
+    except json.JSONDecodeError as error:
+        return error.pos >= len(line.rstrip()) and not OPENS_TOO_DEEP.match(line)
+    except (ValueError, RecursionError):
+        return False
+    return False
 
 
-def _values(text: str | InputError, number: int, decoder: json.JSONDecoder) -> Iterator[Found]:
-    if isinstance(text, InputError):
-        yield number, text
+def _after_unfinished_line(
+    first: str, lines: _Lines, pieces: Iterator[str]
+) -> Iterator[Value | Unreadable]:
+    """Either pretty print starts here, or the first of the JSON Lines is cut off."""
+    first_number = lines.number
+    has_second = lines.find_next()
+    if has_second and not lines.opening.startswith("{"):
+        blank_lines = "\n" * (lines.number - first_number - 1)
+        text = chain([first, blank_lines, lines.opening], pieces)
+        yield from Document(text, first_number).values()
         return
-    at = counted = 0
-    in_array = False
-    while (at := _skip(text, at)) < len(text):
-        number, counted = number + text.count("\n", counted, at), at
-        if text[at] == ("]" if in_array else "["):
-            in_array, at = not in_array, at + 1
-            continue
-        try:
-            value, end = decoder.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            yield _failure(error, text, at, number)
-            # In pretty print, the next value starts on a line with the same indentation.
-            indent = text[text.rfind("\n", 0, at) + 1 : at]
-            if indent.strip() or (at := text.find(f"\n{indent}{{", at)) < 0:
-                return
-            continue
-        yield number, _checked(value, text[at:end])
-        at = end
-    if in_array:
-        yield number, InputError("is not valid JSON: the array is never closed; is it cut off?")
+    yield from _text_values(first, first_number)
+    if has_second:
+        yield from _line_values(lines)
+        yield from _remaining_lines(lines)
 
 
-def _skip(text: str, at: int) -> int:
-    gap = _SEPARATOR.match(text, at)
-    return gap.end() if gap else at
+def _remaining_lines(lines: _Lines) -> Iterator[Value | Unreadable]:
+    while lines.find_next():
+        yield from _line_values(lines)
 
 
-def _failure(error: Exception, text: str, start: int, number: int) -> Found:
-    if isinstance(error, RecursionError) or _OPENS_TOO_DEEP.match(text, start):
-        return number, InputError(TOO_DEEP)
-    if not isinstance(error, json.JSONDecodeError):
-        return number, InputError(f"is not valid: {error}")
-    at = min(error.pos, len(text.rstrip()))
-    column = at - text.rfind("\n", 0, at)
-    problem = error.msg.removesuffix(" at").removesuffix(" starting")
-    line = number + text.count("\n", start, at)
-    hint = syntax_hint(text, at)
-    return line, InputError(f"is not valid JSON: {problem} at column {column}{hint}")
+def _line_values(lines: _Lines) -> Iterator[Value | Unreadable]:
+    if not lines.is_array:
+        yield from _text_values(lines.whole(), lines.number)
+        return
+    # An array is read item by item, so its line may have any length.
+    pieces = lines.pieces()
+    yield from Document(pieces, lines.number).values()
+    for _ in pieces:  # what follows a value over the limit
+        pass
 
 
-def _checked(value: object, source: str) -> object:
-    if not source.isascii() and _UNDECODED.search(source):
-        return InputError("is not UTF-8 text; save the file as UTF-8")
-    if source.count("[") + source.count("{") > MAX_DEPTH and too_deep(value):
-        return InputError(TOO_DEEP)
-    return value
+def _text_values(line: str | Unreadable, number: int) -> Iterator[Value | Unreadable]:
+    if isinstance(line, Unreadable):
+        yield line
+        return
+    try:
+        data = DECODER.decode(line)
+    except (ValueError, RecursionError):
+        yield from Document(iter([line]), number).values()
+    else:
+        yield checked(Value(number, data, len(line)), line)

@@ -1,6 +1,5 @@
 """`writegate audit`: what the gate would say of an existing memory."""
 
-import re
 from collections import defaultdict
 from contextlib import aclosing, suppress
 from pathlib import Path
@@ -14,7 +13,8 @@ from writegate._cli.inputs import Feed
 from writegate._cli.output import console, print_json, printable, table, tally
 from writegate._errors import InputError
 from writegate._records import headline
-from writegate._sources import located
+from writegate._sources import FormatName, ReadOptions, located
+from writegate._sql.opening import is_url
 
 _EXAMPLES = 3
 
@@ -25,6 +25,7 @@ _EXAMPLES = 3
 @options.as_json
 @options.project
 @options.session
+@options.input_format
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a page.")
 @options.asynchronous
 async def audit(
@@ -33,6 +34,7 @@ async def audit(
     as_json: bool,
     project: str | None,
     session: str | None,
+    input_format: FormatName | None,
     html: Path | None,
 ) -> int:
     """Say what the gate would make of SOURCE, and change nothing.
@@ -44,7 +46,7 @@ async def audit(
         if html and html.samefile(source):
             raise click.UsageError("--html would overwrite the source; name another file")
     options.configure_log(level="error")
-    feed = Feed([source], project, session)
+    feed = Feed([source], ReadOptions(project, session, input_format))
     async with (
         Audit(options.read_config(config) or RECOMMENDED).open() as result,
         aclosing(feed.chunks()) as chunks,
@@ -66,9 +68,14 @@ async def audit(
     else:
         _show(result)
     if html:
-        name = "PostgreSQL" if re.match(r"\w+://", source) else Path(source).name
-        html.write_text(render(name, result), encoding="utf-8", errors="replace")
-    return 1 if feed.faults else 0
+        html.write_text(render(_name_of(source), result), encoding="utf-8", errors="replace")
+    return feed.exit_status
+
+
+def _name_of(source: str) -> str:
+    if is_url(source):
+        return "PostgreSQL"  # the URL may hold a password
+    return Path(source).name
 
 
 def _show(result: Audit) -> None:
@@ -79,10 +86,18 @@ def _show(result: Audit) -> None:
         groups[finding.stage, finding.code].append(finding)
     rows = []
     for (stage, code), group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
-        for at, each in enumerate(group[:_EXAMPLES]):
-            title = printable(headline(each.record), 70) if each.record else ""
-            example = f"{title} ({each.detail})" if each.detail else title
-            head = ("", "", "") if at else (code, stage, len(group))
-            rows.append((*head, f"{each.table} {each.id}", example))
+        head: tuple[object, ...] = (code, stage, len(group))
+        for finding in group[:_EXAMPLES]:
+            rows.append((*head, f"{finding.table} {finding.id}", _example(finding)))
+            head = ("", "", "")
     if rows:
         console().print(table(["finding", "stage", ">count", "row", "example"], rows))
+
+
+def _example(finding: Finding) -> str:
+    title = ""
+    if finding.record:
+        title = printable(headline(finding.record), 70)
+    if finding.detail:
+        return f"{title} ({finding.detail})"
+    return title

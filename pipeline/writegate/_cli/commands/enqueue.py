@@ -10,7 +10,7 @@ from writegate._cli.inputs import Feed
 from writegate._cli.output import print_json, tally
 from writegate._errors import InputError
 from writegate._records import Message
-from writegate._sources import Item, located
+from writegate._sources import FormatName, Item, ReadOptions, located
 from writegate._sql.opening import open_store
 
 
@@ -20,15 +20,21 @@ from writegate._sql.opening import open_store
 @options.as_json
 @options.project
 @options.session
+@options.input_format
 @options.asynchronous
 async def enqueue(
-    files: tuple[str, ...], target: str, as_json: bool, project: str | None, session: str | None
+    files: tuple[str, ...],
+    target: str,
+    as_json: bool,
+    project: str | None,
+    session: str | None,
+    input_format: FormatName | None,
 ) -> int:
     """Add events to a store's inbox. An id that it has seen is passed over.
 
     In place of a reply, an event may have "work": any JSON data for the observer.
     """
-    feed = Feed(files, project, session, target=target)
+    feed = Feed(files, ReadOptions(project, session, input_format), target=target)
     added = 0
     seen = 0
     async with open_store(target) as store, aclosing(feed.chunks()) as chunks:

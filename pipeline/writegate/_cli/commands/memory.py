@@ -48,7 +48,9 @@ async def search(
     if as_json:
         for stored in found:
             ctx = stored.context
-            name = "observations" if isinstance(stored.record, Observation) else "summaries"
+            name = "summaries"
+            if isinstance(stored.record, Observation):
+                name = "observations"
             where = {"project": ctx.project, "session": ctx.content_session_id}
             head = {"table": name, "id": stored.id, **where, "created_at": to_plain(ctx.created_at)}
             print_json({**head, **to_plain(stored.record, defaults=True)})
@@ -61,7 +63,8 @@ async def search(
 
 
 def _row(stored: AnyStored) -> tuple[object, ...]:
-    record, ctx = stored.record, stored.context
+    record = stored.record
+    ctx = stored.context
     head = (stored.id, ctx.created_at and ctx.created_at.date(), ctx.project)
     if isinstance(record, Observation):
         flags = " ".join(flag.code for flag in record.flags)

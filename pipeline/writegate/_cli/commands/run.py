@@ -13,7 +13,7 @@ from writegate._cli.outcomes import Totals, outcome_json
 from writegate._cli.output import print_json, tally
 from writegate._errors import InputError
 from writegate._pipeline import Pipeline
-from writegate._sources import Item, located
+from writegate._sources import FormatName, Item, ReadOptions, located
 from writegate._sql.opening import open_store
 
 
@@ -24,6 +24,7 @@ from writegate._sql.opening import open_store
 @options.as_json
 @options.project
 @options.session
+@options.input_format
 @options.log_format
 @options.log_level
 @options.asynchronous
@@ -34,6 +35,7 @@ async def run(
     as_json: bool,
     project: str | None,
     session: str | None,
+    input_format: FormatName | None,
     log_format: str | None,
     log_level: str | None,
 ) -> int:
@@ -47,7 +49,7 @@ async def run(
         log_level = "warning"
     options.configure_log(log_format, log_level)
     stages = options.read_config(config)
-    feed = Feed(files, project, session, target=target)
+    feed = Feed(files, ReadOptions(project, session, input_format), target=target)
     totals = Totals()
     async with (
         open_store(target) as store,
