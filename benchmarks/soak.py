@@ -1,6 +1,8 @@
-"""Kill workers at random, then check that no message was lost, doubled or reordered.
+"""Kill workers at random, then check that each message ended just where it should.
 
-python -m benchmarks.soak [--messages 20000 --sessions 200 --kills 50] [--store sqlite|postgres]
+python -m benchmarks.soak [--messages 20000 --sessions 200 --kills 1000] [--store sqlite|postgres]
+
+The workers run Redact and Dedup over replies with secrets, exact repeats and unusable text.
 """
 
 import argparse
@@ -10,114 +12,102 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
-from collections import defaultdict
+from collections import deque
 from contextlib import ExitStack
-from itertools import pairwise
-from pathlib import Path
 
 import anyio
 
+from benchmarks.soak_accounts import FAULTS, account, message, mixed, plain
+from benchmarks.soak_workers import CONFIG, ForkedWorker, start_worker
 from tests.servers import postgres
-from writegate import Context, Message, open_store
+from writegate import open_store
 
-ROOT = Path(__file__).parent.parent
-
-
-async def observer(messages):
-    """Slow enough for kills to find work at every step. Every tenth reply is unusable."""
-    await anyio.sleep(random.uniform(0, 0.02))
-    number = int(messages[0].id)
-    return (
-        "Nothing new."
-        if number % 10 == 9
-        else f"<observation><title>{number}</title></observation>"
-    )
+WORKERS = 3
+#: Seconds without progress after which the soak fails.
+PATIENCE = 300
 
 
-async def enqueue(target, messages, sessions):
+async def enqueue(target, messages, sessions, script=plain):
     async with open_store(target) as store:
-        contexts = [Context("soak", f"s{number}", "lead") for number in range(sessions)]
-        await store.inbox.enqueue(
-            *(Message(str(n), contexts[n % sessions], n) for n in range(messages))
-        )
+        await store.inbox.enqueue(*(message(n, sessions, script) for n in range(messages)))
 
 
-def start_worker(target, *words, observer=f"{__spec__.name}:observer", **options):
-    command = ["work", "--store", target, "--observer", observer, "--lease", "1", *words]
-    options.setdefault("stderr", subprocess.DEVNULL)
-    return subprocess.Popen([sys.executable, "-m", "writegate", *command], cwd=ROOT, **options)
-
-
-async def account(target, messages):
-    """What became of the messages, from the store alone."""
-    seen, reordered = defaultdict(int), 0
-    async with open_store(target) as store:
-        stored = [(b[0].context, b[0].record.title) async for b in store.export()]
-        kept = [(e.context, e.message_ids[0]) async for e in store.ledger.entries()]
-    for rows in (stored, kept):
-        order = defaultdict(list)
-        for ctx, number in rows:
-            seen[int(number)] += 1
-            order[ctx.content_session_id].append(int(number))
-        reordered += sum(a > b for numbers in order.values() for a, b in pairwise(numbers))
-    return {
-        "stored": len(stored),
-        "in_ledger": len(kept),
-        "lost": sum(number not in seen for number in range(messages)),
-        "doubled": sum(count > 1 for count in seen.values()),
-        "reordered": reordered,
-    }
-
-
-async def wait_for_backlog(target, at_most):
-    async with open_store(target) as store:
-        with anyio.fail_after(300):
-            while (left := await store.inbox.count()) > at_most:
-                await anyio.sleep(0.02)
-    return left
+async def wait_for_backlog(store, at_most):
+    while await store.inbox.count() > at_most:
+        await anyio.sleep(0.02)
 
 
 def soak(target, messages, sessions, kills, seed=0):
-    """The kills are spread over the backlog, so that each finds workers at work."""
-    rng, busy = random.Random(seed), 0
-    anyio.run(enqueue, target, messages, sessions)
-    workers = [start_worker(target, "--drain", "--concurrency", "4") for _ in range(3)]
+    """Kill until so many kills have hit a worker at work. `messages` is raised to last for that."""
+    anyio.run(enqueue, target, messages, sessions, mixed)
+    with tempfile.TemporaryDirectory() as folder:
+        counts = anyio.run(_kill_workers, target, folder, messages, sessions, kills, seed)
+    return {**anyio.run(account, target, counts["messages"], sessions, mixed), **counts}
+
+
+async def _kill_workers(target, folder, messages, sessions, kills, seed):
+    rng = random.Random(seed)
+    workers = deque(ForkedWorker(target, folder) for _ in range(WORKERS))
+    counts = {"messages": messages, "kills": 0, "idle_kills": 0}
     try:
-        for kill in range(kills):
-            left = anyio.run(wait_for_backlog, target, messages * (1 - 0.8 * (kill + 1) / kills))
-            time.sleep(rng.uniform(0, 0.03))
-            victim = workers.pop(0)  # the oldest: a newer one may still be starting
-            busy += victim.poll() is None and left > 0
-            victim.kill()
-            victim.wait()
-            workers.append(start_worker(target, "--drain", "--concurrency", "4"))
-        assert [worker.wait(300) for worker in workers] == [0, 0, 0]
+        async with open_store(target) as store:
+            while counts["kills"] < kills:
+                counts["messages"] += await _top_up(store, counts["messages"], sessions)
+                victim = workers[0]  # the oldest: a newer one may still be starting
+                # The kills are spread over the first four fifths of the original messages.
+                settled_first = 0.8 * messages * (counts["kills"] + 1) / kills
+                with anyio.fail_after(PATIENCE):
+                    await wait_for_backlog(store, counts["messages"] - settled_first)
+                    await victim.wait_for_first_batch()
+                await anyio.sleep(rng.uniform(0, 0.03))
+                victim.kill()
+                victim.check_exit(-9, 0)
+                if victim.was_at_work():
+                    counts["kills"] += 1
+                else:
+                    counts["idle_kills"] += 1
+                workers.popleft()
+                workers.append(ForkedWorker(target, folder))
+        for worker in workers:
+            with anyio.fail_after(PATIENCE):
+                await worker.wait_for_exit()
+            worker.check_exit(0)
     finally:
         for worker in workers:
             worker.kill()
-    return {**anyio.run(account, target, messages), "kills": busy}
+    return counts
 
 
-def memory(target, messages, sessions):
+async def _top_up(store, next_number, sessions):
+    """Keep a few messages waiting for each session. Return how many were added."""
+    reserve = 5 * sessions
+    if await store.inbox.count() >= reserve:
+        return 0
+    numbers = range(next_number, next_number + reserve)
+    return await store.inbox.enqueue(*(message(n, sessions, mixed) for n in numbers))
+
+
+async def memory(target, messages, sessions):
     """One worker's resident megabytes after each fifth of the messages."""
-    anyio.run(enqueue, target, messages, sessions)
+    await enqueue(target, messages, sessions, mixed)
     sizes = []
-    with start_worker(target) as worker:
-        try:
-            for fifth in range(4, -1, -1):
-                anyio.run(wait_for_backlog, target, messages * fifth / 5)
-                rss = subprocess.check_output(["ps", "-o", "rss=", "-p", str(worker.pid)])
-                sizes.append(round(int(rss) / 1024, 1))
-        finally:
-            worker.terminate()
+    async with open_store(target) as store:
+        with start_worker(target, "--config", CONFIG) as worker:
+            try:
+                for fifth in range(4, -1, -1):
+                    with anyio.fail_after(PATIENCE):
+                        await wait_for_backlog(store, messages * fifth / 5)
+                    rss = subprocess.check_output(["ps", "-o", "rss=", "-p", str(worker.pid)])
+                    sizes.append(round(int(rss) / 1024, 1))
+            finally:
+                worker.terminate()
     return sizes
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--store", choices=["sqlite", "postgres"], default="sqlite")
-    for name, default in {"messages": 20_000, "sessions": 200, "kills": 50, "seed": 0}.items():
+    for name, default in {"messages": 20_000, "sessions": 200, "kills": 1000, "seed": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
     with ExitStack() as stack:
@@ -128,9 +118,9 @@ def main():
             folder = stack.enter_context(tempfile.TemporaryDirectory())
             targets = [f"{folder}{os.sep}{name}.db" for name in "ab"]
         result = soak(targets[0], args.messages, args.sessions, args.kills, args.seed)
-        result["worker_mb"] = memory(targets[1], args.messages, args.sessions)
+        result["worker_mb"] = anyio.run(memory, targets[1], args.messages, args.sessions)
     print(json.dumps(result))
-    sys.exit(any(result[fault] for fault in ("lost", "doubled", "reordered")))
+    sys.exit(any(result[fault] for fault in FAULTS))
 
 
 if __name__ == "__main__":

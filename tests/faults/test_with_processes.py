@@ -70,13 +70,16 @@ def stored(target):
 def finishes_cleanly(process, target, count):
     process.communicate(timeout=120)
     assert process.returncode == 0
-    return anyio.run(soak.account, target, count).items() >= CLEAN.items()
+    result = anyio.run(soak.account, target, count)
+    return not any(result[fault] for fault in soak.FAULTS)
 
 
 def test_kills(target):
     """After kill -9 at random points, each message is settled once and in order."""
     result = soak.soak(target, messages=1500, sessions=30, kills=4)
     assert result.items() >= {**CLEAN, "kills": 4}.items()
+    assert (result["unexpected"], result["leaked"]) == (0, 0)
+    assert result["stored"] > result["in_ledger"] > 0
 
 
 def test_frozen_worker(target):
