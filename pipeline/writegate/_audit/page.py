@@ -8,6 +8,7 @@ from writegate._audit.findings import Audit
 from writegate._records import headline
 from writegate._storable import storable
 
+_TEMPLATE = files("writegate") / "_audit" / "page.html.jinja"
 _MAX_ROWS = 500
 _MAX_TEXT = 5000
 
@@ -24,7 +25,7 @@ def render(name: str, audit: Audit) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["headline"] = headline
-    source = files("writegate._audit").joinpath("page.html.jinja").read_text(encoding="utf-8")
+    source = _TEMPLATE.read_text(encoding="utf-8")
     findings = audit.findings
     return environment.from_string(source).render(
         name=name,
