@@ -6,10 +6,11 @@ import subprocess
 import time
 from pathlib import Path
 
+import anyio
 import pytest
 
 from tests.samples import COMMAND, event, write_events
-from writegate._sql.ledger import Ledger
+from writegate import open_store
 
 NASTY = "[red]x[/] \x1b]0;title\x07 \u202e :smile:"
 
@@ -199,7 +200,12 @@ def test_init_and_check(cli):
 )
 def test_ids_are_looked_up(gated, monkeypatch, words, ids):
     """Given ids are fetched without a scan of the ledger, and the filters still apply."""
-    monkeypatch.delattr(Ledger, "entries")
+
+    async def forbid_scans():
+        async with open_store(":memory:") as store:
+            monkeypatch.delattr(type(store.ledger), "entries")
+
+    anyio.run(forbid_scans)
     result = gated("ledger", "list", 2, 9, 1, 2, "--json", *words)
     assert [row["id"] for row in result.rows] == ids
     assert len(result.complaints) == 3 - len(ids)

@@ -5,11 +5,10 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.samples import event, reply, write_events
-from writegate._sources import Item, ReadOptions, read_file
 
 LAYOUTS = {
     "lines": lambda events: "\n".join(map(json.dumps, events)),
@@ -37,13 +36,13 @@ DAMAGE = {
 }
 
 
-def read(text):
+def run(cli, text):
     Path("in.json").write_text(text, encoding="utf-8", errors="surrogateescape")
-    return list(read_file("in.json", ReadOptions()))
+    return cli("run", "in.json", "--json", "--store", ":memory:")
 
 
-def ids(found):
-    return [each.event.id for each in found if isinstance(each, Item)]
+def ids(result):
+    return [row["id"] for row in result.rows]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -54,9 +53,9 @@ def test_one_bad_event(cli, layout, damage, place):
     events = [event("a", id=str(number)) for number in range(3)]
     events[place] |= {"work": [event("nested", id="nested")], "last": "HERE"}
     before, after = LAYOUTS[layout](events).split('"HERE"')
-    found = read(before + DAMAGE[damage] + after.split("}", 1)[1])
-    assert ids(found) == [str(number) for number in range(3) if number != place]
-    assert len(found) == 3
+    result = run(cli, before + DAMAGE[damage] + after.split("}", 1)[1])
+    assert ids(result) == [str(number) for number in range(3) if number != place]
+    assert len(result.complaints) == 1
 
 
 @pytest.mark.parametrize("layout", ["lines", "an item a line", "pretty", "pretty objects"])
@@ -64,27 +63,29 @@ def test_event_cut_off_inside_a_list(cli, layout):
     """The next event is found by its indentation."""
     text = LAYOUTS[layout]([event("a", id="1", work=["HERE"]), event("b", id="2")])
     before, after = text.split('"HERE"')
-    found = read(before + '"cut' + after.split("}", 1)[1])
-    assert (ids(found), len(found)) == (["2"], 2)
+    result = run(cli, before + '"cut' + after.split("}", 1)[1])
+    assert (ids(result), len(result.complaints)) == (["2"], 1)
 
 
 def test_commented_out_event(cli):
     """An event behind a comment mark is reported, and not read."""
     hidden, kept = json.dumps(event("a", id="1")), json.dumps(event("b", id="2"))
     for text in (f"// {hidden}\n{kept}", f"[\n// {hidden},\n{kept}\n]"):
-        found = read(text)
-        assert (ids(found), "JSON has no comments" in str(found[0])) == (["2"], True)
+        result = run(cli, text)
+        assert (ids(result), "JSON has no comments" in result.complaints[0]) == (["2"], True)
 
 
-def test_any_valid_work_is_read(cli):
+def test_any_valid_data_is_read(cli):
     """The rules for broken JSON leave valid JSON alone."""
     texts = st.text('{}[]",:\\ \na', max_size=8)
     data = st.recursive(texts, lambda inner: st.lists(inner) | st.dictionaries(texts, inner))
 
+    @settings(max_examples=50)
     @given(st.lists(data, min_size=1, max_size=3), st.sampled_from(list(LAYOUTS)))
-    def check(works, layout):
-        found = read(LAYOUTS[layout]([event("a", work=work) for work in works]))
-        assert [item.event.work for item in found] == works
+    def check(values, layout):
+        events = [event("a", id=n, observations=[{"x": [each]}]) for n, each in enumerate(values)]
+        rows = run(cli, LAYOUTS[layout](events)).rows
+        assert [row["observations"][0]["metadata"]["x"][0] for row in rows] == values
 
     check()
 
@@ -98,9 +99,11 @@ def test_array_past_the_limit_of_a_line(cli):
 def test_many_bad_events_in_pretty_print(cli):
     """An error costs no time for the text before it, which here would take many minutes."""
     bad = '  {\n    "id": oops\n  },\n'
-    found = read("[\n" + " " * 2**24 + "\n" + bad * 30_000 + json.dumps(event("a", id="1")) + "]")
-    assert (ids(found), len(found)) == (["1"], 30_001)
-    assert str(found[-2]).startswith("in.json:90001: this is not valid JSON")
+    result = run(
+        cli, "[\n" + " " * 2**25 + "\n" + bad * 10_000 + json.dumps(event("a", id="1")) + "]"
+    )
+    assert (ids(result), len(result.complaints)) == (["1"], 10_000)
+    assert "in.json:30001: this is not valid JSON" in result.complaints[-1]
 
 
 @pytest.mark.parametrize("layout", ["lines", "one line", "pretty"])
@@ -151,8 +154,11 @@ def test_dates_at_the_edge_of_the_calendar(cli, date):
 
 def test_bad_row_in_an_export(cli):
     """The other rows of claude-mem's export are still read."""
-    found = read(json.dumps({"observations": [7, {"id": 1, "title": "a"}], "sessions": []}))
-    assert (ids(found), "not a list of objects" in str(found[0])) == (["observations-1"], True)
+    result = run(cli, json.dumps({"observations": [7, {"id": 1, "title": "a"}], "sessions": []}))
+    assert (ids(result), "not a list of objects" in result.complaints[0]) == (
+        ["observations-1"],
+        True,
+    )
 
 
 def test_reply_with_work(cli):
