@@ -1,11 +1,15 @@
-"""Task groups that behave well inside a host's `async with`."""
+"""Task groups, threads and exceptions that behave well inside a host's program."""
 
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from typing import TypeVar, TypeVarTuple
 
 import anyio
 from anyio.abc import TaskGroup
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
 
 
 @asynccontextmanager
@@ -39,15 +43,39 @@ async def service(run: Callable[[], Awaitable[object]]) -> AsyncIterator[None]:
             scope.cancel()
 
 
+async def in_thread(function: Callable[[*Args], T], *args: *Args) -> T:
+    """Run long work off the event loop. A cancellation does not wait for it."""
+    return await anyio.to_thread.run_sync(function, *args, abandon_on_cancel=True)
+
+
 def is_failure(error: BaseException) -> bool:
     """Whether the code that raised this has failed, rather than been told to stop.
 
-    Awaiting an asyncio future that someone else cancelled raises `CancelledError` in a task
-    that nobody cancelled. Passed on, that would bring down the whole task group.
+    `sys.exit()` in a library and a native module's panic are failures, though neither is an
+    `Exception`. So is awaiting an asyncio future that someone else has cancelled: it raises
+    `CancelledError` in a task that nobody cancelled.
     """
     if isinstance(error, Exception):
         return True
-    asyncio = sys.modules.get("asyncio")
-    if asyncio is None or not isinstance(error, asyncio.CancelledError):
+    if isinstance(error, BaseExceptionGroup):
+        return all(is_failure(each) for each in error.exceptions)
+    if isinstance(error, KeyboardInterrupt | GeneratorExit):
         return False
-    return not asyncio.current_task().cancelling()
+    trio = sys.modules.get("trio")
+    if trio and isinstance(error, trio.Cancelled):
+        return False
+    asyncio = sys.modules.get("asyncio")
+    if asyncio and isinstance(error, asyncio.CancelledError):
+        return cancel_requests() == 0
+    return True
+
+
+def cancel_requests() -> int:
+    """How often asyncio has been asked to cancel the current task. On trio it is 0."""
+    asyncio = sys.modules.get("asyncio")
+    if asyncio is None:
+        return 0
+    try:
+        return int(asyncio.current_task().cancelling())
+    except RuntimeError:
+        return 0

@@ -9,6 +9,10 @@ class ConfigError(WritegateError):
     """A configuration cannot be read, or a stage cannot be built or used as configured."""
 
 
+class StartError(ConfigError):
+    """A stage's lifespan cannot start. The cause is the stage's own exception."""
+
+
 class StoreError(WritegateError):
     """A store cannot be opened, or cannot do what was asked."""
 

@@ -16,3 +16,9 @@ def too_deep(value: object) -> bool:
             return False
         level = [x for each in nested for x in (each if isinstance(each, list) else each.values())]
     return True
+
+
+def check_positive(**values: float) -> None:
+    for name, value in values.items():
+        if not value > 0:
+            raise ValueError(f"{name} is {value!r}; it must be above 0")

@@ -1,5 +1,6 @@
 """Records to and from plain data."""
 
+import dataclasses
 import json
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
@@ -17,9 +18,16 @@ from writegate._records import Batch, Flag, Observation
 
 T = TypeVar("T")
 
+_DEEPEST = 100
+#: In bits. Python refuses to write an integer of more than 4,300 digits in decimal.
+_LONGEST_INTEGER = 14_000
+
 
 def aware(moment: datetime) -> datetime:
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    """A time without a zone is UTC."""
+    if moment.tzinfo:
+        return moment
+    return moment.replace(tzinfo=UTC)
 
 
 def _json_form(value: object) -> object:
@@ -44,23 +52,39 @@ to_json = json.JSONEncoder(
 
 def loosely(value: object, within: tuple[int, ...] = ()) -> Any:
     """JSON data for anything at all: the ledger must take even what the store could not."""
-    if value is None or isinstance(value, bool | int | str):
+    if isinstance(value, int) and value.bit_length() > _LONGEST_INTEGER:
+        return hex(value)
+    if value is None or isinstance(value, int | str):
         return value
-    if id(value) in within or len(within) > 100:
+    if id(value) in within or len(within) > _DEEPEST:
         return "[nested too deeply]"
     within = (*within, id(value))
     if isinstance(value, Mapping):
         return {str(key): loosely(item, within) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [loosely(item, within) for item in value]
-    if attrs.has(type(value)):
-        return loosely(to_plain(value), within)
+    if (fields := fields_of(value)) is not None:
+        return loosely(fields, within)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     try:
         return json.loads(to_json(value))
     except (TypeError, ValueError):
         return str(value)
+
+
+def fields_of(value: Any) -> dict[str, Any] | None:
+    """The fields of an attrs record, a dataclass or a pydantic model; None for any other value."""
+    if attrs.has(type(value)):
+        try:
+            return dict(to_plain(value))
+        except Exception:  # A field holds something other than its type says.
+            return attrs.asdict(value, recurse=False)
+    if dataclasses.is_dataclass(type(value)):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(type(value), "model_fields"):
+        return dict(value)
+    return None
 
 
 def to_plain(record: object, *, defaults: bool = False) -> Any:

@@ -2,14 +2,24 @@
 
 from collections.abc import Mapping
 
-import attrs
-
-from writegate._records import Batch, Context, Dropped, Observation, digest
+from writegate._failures import nothing_left
+from writegate._records import Batch, Context, Dropped, Observation, Reject, digest, replaced
 
 
 def keys_of(observation: Observation, ctx: Context) -> dict[str, str]:
     """An observation's keys as a store knows them, each with the name it was attached under."""
-    return {digest(ctx.project, key): name for name, key in observation._keys}
+    return {digest(ctx.project, key): name for name, key in observation.unique_keys}
+
+
+def has_keys(batch: Batch) -> bool:
+    for observation in batch.observations:  # noqa: SIM110 (a generator costs three times as much)
+        if observation.unique_keys:
+            return True
+    return False
+
+
+def all_keys(batch: Batch, ctx: Context) -> list[str]:
+    return [key for observation in batch.observations for key in keys_of(observation, ctx)]
 
 
 def without_conflicts(batch: Batch, ctx: Context, taken: Mapping[str, int]) -> Batch:
@@ -17,15 +27,32 @@ def without_conflicts(batch: Batch, ctx: Context, taken: Mapping[str, int]) -> B
     kept, dropped = [], []
     here: set[str] = set()
     for observation in batch.observations:
-        keys = keys_of(observation, ctx) if observation._keys else {}
-        for key, name in keys.items():
-            if key in taken or key in here:
-                earlier = f"observation #{taken[key]}" if key in taken else "one in this batch"
-                dropped.append(Dropped(observation, "duplicate", f"repeats {earlier}", name))
-                break
+        keys = keys_of(observation, ctx)
+        if conflict := _conflict(observation, keys, taken, here):
+            dropped.append(conflict)
         else:
             kept.append(observation)
             here.update(keys)
     if not dropped:
         return batch
-    return attrs.evolve(batch, observations=kept, dropped=(*batch.dropped, *dropped))
+    return replaced(batch, observations=tuple(kept), dropped=(*batch.dropped, *dropped))
+
+
+def enforce_keys(batch: Batch, ctx: Context, taken: Mapping[str, int]) -> Batch | Reject:
+    """Like `without_conflicts`, but a batch that loses its last record is rejected."""
+    kept = without_conflicts(batch, ctx, taken)
+    if kept is batch or kept.observations or kept.summary:
+        return kept
+    return nothing_left(kept.dropped)
+
+
+def _conflict(
+    observation: Observation, keys: dict[str, str], taken: Mapping[str, int], here: set[str]
+) -> Dropped | None:
+    for key, stage in keys.items():
+        if key in taken:
+            detail = f"repeats observation #{taken[key]}"
+            return Dropped(observation, "duplicate", detail, stage, earlier_id=taken[key])
+        if key in here:
+            return Dropped(observation, "duplicate", "repeats one in this batch", stage)
+    return None

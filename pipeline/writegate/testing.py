@@ -1,15 +1,16 @@
 """Test a stage or a host without a queue or a database."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import attrs
 
-from writegate._chain import Chain, nothing_left
-from writegate._recent_history import Recent
-from writegate._records import Batch, Context, Observation, Reject, Scope
+from writegate._errors import StartError
+from writegate._pipeline.registry import in_both_scopes
+from writegate._pipeline.rehearsal import Rehearsal
+from writegate._records import Batch, Context, Observation, Reject
 from writegate._stage import StageLike
-from writegate._unique_keys import without_conflicts
 
 __all__ = ["MemoryStore", "RecordingClaim", "run_stage"]
 
@@ -51,25 +52,20 @@ async def run_stage(
     `committed` observations go through the stage first and form the history. Other keywords are
     fields of the `Context`. An exception in the stage is raised, so that a test shows it.
     """
-    defaults: dict[str, Any] = {
-        "project": "test",
-        "content_session_id": "test",
-        "scope": Scope.LEAD,
-    }
-    ctx, history = Context(**(defaults | context)), Recent()
+    fields: dict[str, Any] = {"project": "test", "content_session_id": "test", "scope": "lead"}
+    ctx = Context(**(fields | context))
+    rehearsal = Rehearsal(in_both_scopes([stage]), timeout=math.inf)
+    try:
+        async with rehearsal.open():
+            for observation in committed:
+                _raise_failure(await rehearsal.judge(Batch([observation]), ctx))
+            result = await rehearsal.judge(Batch(observations), ctx)
+    except StartError as error:
+        raise error.__cause__ or error from None
+    _raise_failure(result)
+    return result
 
-    async def run(chain: Chain, batch: Batch) -> Batch | Reject:
-        result = await chain.run(batch, ctx)
-        if isinstance(result, Reject):
-            if result.error:
-                raise result.error
-            return result
-        kept = without_conflicts(result, ctx, history.keys)
-        for observation in kept.observations:
-            history.add(observation, ctx)
-        return kept if kept is result or kept.observations else nothing_left(kept.dropped)
 
-    async with Chain([stage]).open(history) as chain:
-        for observation in committed:
-            await run(chain, Batch([observation]))
-        return await run(chain, Batch(observations))
+def _raise_failure(result: Batch | Reject) -> None:
+    if isinstance(result, Reject) and result.error:
+        raise result.error

@@ -1,24 +1,26 @@
 """Run a chain over an existing memory, one record at a time, and note what each stage says."""
 
-import math
-import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from datetime import datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 import attrs
 
-from writegate._chain import Chain
+from writegate._citations import cited_id, with_names
 from writegate._config import Config, Entry
-from writegate._recent_history import Recent
+from writegate._pipeline.registry import build
+from writegate._pipeline.rehearsal import Rehearsal
 from writegate._records import Batch, Context, NoBatch, Observation, Reject, Scope, Summary
 from writegate._replies import parse_reply
+from writegate._scrubbers import Scrubbers
 from writegate._sources import Item
-from writegate._stage import StageLike, overrides
-from writegate._unique_keys import without_conflicts
+from writegate._stage import StageLike, name_of, overrides
+from writegate._steps import StageResult
 
 RECOMMENDED = Config((Entry("writegate_stages:Redact"), Entry("writegate_stages:Dedup")), "audit")
+
+_STAGE_TIMEOUT = 30
 
 Record = Observation | Summary
 
@@ -37,93 +39,136 @@ class Finding:
     earlier: tuple[object, Observation] | None = None
 
 
+class _Remark(NamedTuple):
+    """What one stage says of one record."""
+
+    stage: str | None
+    code: str
+    detail: str | None = None
+    earlier_id: int | None = None
+
+
 class Audit:
     def __init__(self, config: Config) -> None:
         self.counts = {"observations": 0, "summaries": 0}
         self.findings: list[Finding] = []
-        self._history = Recent(keys=math.inf)
-        self._ids: list[object] = []
-        self._chains = {scope: Chain(config.build(scope)) for scope in Scope}
+        configured = build(config)
+        self._rehearsal = Rehearsal(configured, _STAGE_TIMEOUT)
+        #: The source's id of each observation, by its id in the history.
+        self._source_ids: dict[int, object] = {}
         # Whatever the config, nothing that is shown may hold a secret.
-        stages = [stage for chain in self._chains.values() for stage in chain.stages]
-        self._clean = Chain([*stages, RECOMMENDED.build(Scope.LEAD)[0]])._clean
-        self._said: list[tuple[str | None, str, str | None]] = []
-        for chain in self._chains.values():
-            steps = zip(chain._steps, chain.stages, strict=True)
-            chain._steps = tuple((name, self._watch(name, stage)) for (name, _), stage in steps)
+        redact = RECOMMENDED.build(Scope.LEAD)[0]
+        stages: list[StageLike] = [*configured[Scope.LEAD], *configured[Scope.SUBAGENT], redact]
+        self._scrub = Scrubbers((name_of(stage), stage) for stage in stages).for_report
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
-        async with AsyncExitStack() as stack:
-            for chain in self._chains.values():
-                await stack.enter_async_context(chain.open(self._history))
+        async with self._rehearsal.open():
             yield self
 
     async def add(self, item: Item) -> None:
-        event, content = item.event, item.event.gated()
-        batch = parse_reply(content, event.finish_reason) if isinstance(content, str) else content
-        if isinstance(batch, NoBatch):
-            if batch.status != "skipped":
-                place, when = event.id or item.place, event.created_at
-                self.findings.append(Finding("replies", place, None, batch.reason, None, when))
+        event = item.event
+        event_id = event.id or item.place
+        content: str | Batch | NoBatch = event.gated()
+        if isinstance(content, str):
+            content = parse_reply(content, event.finish_reason)
+        if isinstance(content, NoBatch):
+            if content.status != "skipped":
+                finding = Finding("replies", event_id, None, content.reason, None, event.created_at)
+                self.findings.append(finding)
             return
-        records: list[Record] = [*batch.observations, *filter(None, [batch.summary])]
-        for at, record in enumerate(records):
-            kind = "observations" if isinstance(record, Observation) else "summaries"
-            self.counts[kind] += 1
-            row_id = item.ids[at] if item.ids else event.id or item.place
-            for stage, code, detail in await self._judge(record, event.context, row_id):
-                shown = self._clean(record)
-                found = (stage, code, self._cite(detail), event.created_at, shown)
-                earlier = self._earlier(detail, event.project)
-                self.findings.append(Finding(item.table or kind, row_id, *found, earlier))
+        for position, (table, record) in enumerate(_records(content)):
+            self.counts[table] += 1
+            source_id: object = event_id
+            if item.ids:
+                source_id = item.ids[position]
+            for remark in await self._judge(record, event.context, source_id):
+                self._note(remark, item.table or table, source_id, record, event.context)
 
-    async def _judge(
-        self, record: Record, ctx: Context, row_id: object
-    ) -> list[tuple[str | None, str, str | None]]:
-        said = self._said = []
-        batch = Batch([record]) if isinstance(record, Observation) else Batch(summary=record)
-        result = await self._chains[ctx.scope].run(batch, ctx)
+    async def _judge(self, record: Record, ctx: Context, source_id: object) -> list[_Remark]:
+        remarks: list[_Remark] = []
+
+        def hook(step: StageResult) -> None:
+            remarks.extend(_remarks(step))
+
+        result = await self._rehearsal.judge(_alone(record), ctx, hook)
         if isinstance(result, Reject):
-            return [*said, (result.stage, result.reason, result.detail)]
-        result = without_conflicts(result, ctx, self._history.keys)
-        for observation in result.observations:
-            self._history.add(observation, ctx)
-            self._ids.append(row_id)
-        return [*said, *((each.stage, each.reason, each.detail) for each in result.dropped)]
+            return [*remarks, _refusal(result)]
+        for _ in result.observations:
+            self._source_ids[len(self._source_ids) + 1] = source_id
+        for each in result.dropped:
+            remarks.append(_Remark(each.stage, each.reason, each.detail, each.earlier_id))
+        return remarks
 
-    def _watch(self, name: str, stage: StageLike) -> StageLike:
-        async def watched(batch: Batch, ctx: Context) -> Batch | Reject | None:
-            result = await stage(batch, ctx)
-            if overrides(stage, "scrub") and batch.scrub(stage.scrub) is not batch:
-                self._said.append((name, "redacted", None))
-            elif isinstance(result, Batch) and result is not batch:
-                self._said += [(name, *said) for said in _differences(batch, result)]
-            return result
+    def _note(
+        self, remark: _Remark, table: str, source_id: object, record: Record, ctx: Context
+    ) -> None:
+        finding = Finding(
+            table=table,
+            id=source_id,
+            stage=remark.stage,
+            code=self._scrub(remark.code),
+            detail=self._scrub(with_names(remark.detail, self._name_of)),
+            created_at=ctx.created_at,
+            record=self._scrub_record(record),
+            earlier=self._earlier(remark.earlier_id, ctx.project),
+        )
+        self.findings.append(finding)
 
-        return watched
+    def _name_of(self, history_id: int) -> str:
+        return f"observation {self._source_ids.get(history_id, history_id)}"
 
-    def _cite(self, detail: str | None) -> str | None:
-        """Stages cite an observation by its id in the history; the reader knows the source's."""
-        cited = detail and _CITED.sub(lambda m: f"observation {self._source_id(m)}", detail)
-        return self._clean(cited)
+    def _earlier(self, history_id: int | None, project: str) -> tuple[object, Observation] | None:
+        if history_id is None:
+            return None
+        observation = self._rehearsal.history.get(project, history_id)
+        if observation is None:
+            return None
+        return self._source_ids[history_id], self._scrub(observation)
 
-    def _source_id(self, cited: re.Match[str]) -> object:
-        return self._ids[int(cited[1]) - 1] if 0 < int(cited[1]) <= len(self._ids) else cited[1]
-
-    def _earlier(self, detail: str | None, project: str) -> tuple[object, Observation] | None:
-        cited = _CITED.search(detail or "")
-        found = cited and self._history.get(project, int(cited[1]))
-        return (self._source_id(cited), self._clean(found)) if cited and found else None
-
-
-_CITED = re.compile(r"observation #(\d{1,18})")
+    def _scrub_record(self, record: Record) -> Record | None:
+        clean = self._scrub(_alone(record))
+        return next(iter(clean.observations), clean.summary)
 
 
-def _differences(before: Batch, after: Batch) -> Iterator[tuple[str, str | None]]:
-    for old, new in zip(before.observations, after.observations, strict=False):
-        yield from ((flag.code, flag.detail) for flag in new.flags if flag not in old.flags)
+def _records(batch: Batch) -> Iterator[tuple[str, Record]]:
+    for observation in batch.observations:
+        yield "observations", observation
+    if batch.summary:
+        yield "summaries", batch.summary
+
+
+def _alone(record: Record) -> Batch:
+    if isinstance(record, Summary):
+        return Batch(summary=record)
+    return Batch([record])
+
+
+def _refusal(reject: Reject) -> _Remark:
+    return _Remark(
+        reject.stage, reject.reason, reject.detail, cited_id(reject.dropped, reject.stage)
+    )
+
+
+def _remarks(step: StageResult) -> Iterator[_Remark]:
+    """What a stage did to a record, short of dropping it."""
+    given, result = step.given, step.result
+    if overrides(step.stage, "scrub") and _scrubs_something(step):
+        yield _Remark(step.name, "redacted")
+        return
+    if result is given or not isinstance(result, Batch):
+        return
+    for old, new in zip(given.observations, result.observations, strict=False):
+        for flag in new.flags:
+            if flag not in old.flags:
+                yield _Remark(step.name, flag.code, flag.detail, flag.earlier_id)
         if attrs.evolve(new, flags=old.flags) != old:
-            yield "changed", None
-    if after.summary and after.summary != before.summary:
-        yield "changed", None
+            yield _Remark(step.name, "changed")
+    if result.summary and result.summary != given.summary:
+        yield _Remark(step.name, "changed")
+
+
+def _scrubs_something(step: StageResult) -> bool:
+    """A scrubber that fails has scrubbed nothing, and the chain will say that it failed."""
+    scrubbed = Scrubbers([(step.name, step.stage)]).for_memory(step.given)
+    return isinstance(scrubbed, Batch) and scrubbed is not step.given

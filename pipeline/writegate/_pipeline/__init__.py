@@ -1,5 +1,5 @@
 """From a reply to a settled claim."""
 
-from writegate._pipeline.pipeline import Pipeline, Reply
+from writegate._pipeline.pipeline import Pipeline
 
-__all__ = ["Pipeline", "Reply"]
+__all__ = ["Pipeline"]

@@ -1,106 +1,148 @@
-"""Reach the verdict on a reply: parse it, and run its chain under the stage time-out."""
+"""Run chains with their lifespans, their history and their time-outs.
 
-from collections.abc import Callable
+The pipeline, the audit and `run_stage` all judge their batches here.
+"""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
-from time import perf_counter_ns
+from typing import Any, Self
 
 import anyio
-import attrs
-from anyio.abc import TaskGroup
 
-from writegate._chain import failure, overrun
-from writegate._errors import StoreUnavailable
-from writegate._pipeline.job import Job, Verdict
+from writegate._concurrency import in_thread, is_failure, service, task_group
+from writegate._config import Config
+from writegate._errors import ConfigError, StartError, StoreUnavailable
+from writegate._failures import failure, overrun
+from writegate._log import Log
 from writegate._pipeline.lifespans import Lifespan
-from writegate._pipeline.settlement import Settlement
+from writegate._pipeline.registry import Chains, Configured, Registry, ScopeChain, build
+from writegate._pipeline.timeouts import Deadline, StageTimer, Watchdog
 from writegate._protocols import History
-from writegate._records import Batch, NoBatch, Reject, Status
-from writegate._replies import too_many
+from writegate._records import Batch, Context, Observation, Reject, Stored
 from writegate._stage import name_of
-
-#: A longer reply may take long enough to parse that other sessions would feel it.
-_PARSE_IN_THREAD = 100_000
+from writegate._steps import Hook
 
 
-@attrs.define
-class Judge:
-    parse: Callable[[str, str | None], Batch | NoBatch]
-    settlement: Settlement
-    history: History
-    tasks: TaskGroup
-    max_observations: int
-    timeout: float
-    #: The scope of the chain that the current task is in, or was started from.
-    _inside: ContextVar[anyio.CancelScope | None] = attrs.field(
-        factory=lambda: ContextVar("inside_stage", default=None)
-    )
+class Gating:
+    """`timeout` is the seconds that a stage gets for a batch, and for starting its lifespan."""
+
+    def __init__(
+        self, configured: Configured, log: Log, timeout: float, watchdog: Watchdog | None = None
+    ) -> None:
+        self.registry = Registry(configured, log, timeout)
+        self.watchdog = watchdog or Watchdog(timeout)
+        self._timeout = timeout
+        self._is_closed = False
+        #: The timer of the chain that the current task is in, or was started from.
+        self._inside: ContextVar[StageTimer | None] = ContextVar("inside_stage", default=None)
+
+    @asynccontextmanager
+    async def open(self, history: History) -> AsyncIterator[Self]:
+        """Start the stages, or raise `ConfigError`."""
+        self._history = _WatchedHistory(history, self.watchdog)
+        async with service(self.watchdog.run), task_group() as self._holders:
+            try:
+                await self._start_all(self.registry.current)
+                yield self
+            finally:
+                self._is_closed = True
+                self.registry.close()
+
+    async def reload(self, config: Config | None) -> None:
+        """Start the new stages first, so that the old ones stay if that fails."""
+        try:
+            with Deadline(self.watchdog, self._timeout):
+                configured = await in_thread(build, config)
+        except TimeoutError as error:
+            raise ConfigError(f"the stages were not built within {self._timeout:g} s") from error
+        trial = self.registry.assemble(configured, ())
+        try:
+            await self._start_all(trial)
+            self.registry.reconfigure(configured)
+        finally:
+            for chain in trial.values():
+                self.registry.release(chain)
 
     def is_inside_stage(self) -> bool:
-        return self._inside.get() in self.settlement.watchdog.watched
+        return self.watchdog.is_watching(self._inside.get())
 
-    async def verdict(self, job: Job, lifespans: list[Lifespan]) -> Verdict:
-        reply, chain, settlement = job.reply, job.chain, self.settlement
-        if isinstance(reply, str):
-            if len(reply) > _PARSE_IN_THREAD:
-                reply = await anyio.to_thread.run_sync(self.parse, reply, job.finish_reason)
-            else:
-                reply = self.parse(reply, job.finish_reason)
-            job.reply = reply
-        if isinstance(reply, Batch):
-            if len(reply.observations) > self.max_observations:
-                reply = too_many(self.max_observations)
-            elif not reply.observations and not reply.summary:
-                reply = NoBatch("empty")
+    async def start(self, chain: ScopeChain) -> Reject | None:
+        """Start those of a chain's stages that are not running; a rejection if one cannot be."""
+        for lifespan in chain.lifespans:
+            if lifespan.is_open:
+                continue
+            if self._is_closed:
+                raise RuntimeError("the pipeline has closed")
+            if error := await self._start(lifespan):
+                return failure("lifespan_failed", error, name_of(lifespan.stage))
+        return None
 
-        # With nothing to run and nowhere else to save, the commit's own check is enough.
-        ledger = settlement.ledger
-        if ledger and (chain.stages or settlement.store is not ledger or type(reply) is NoBatch):
-            try:
-                if await settlement.is_repeat(job):
-                    return Verdict(Status.REPEATED)
-            except Exception as error:
-                return settlement.store_failure(job, error)
+    async def judge(
+        self,
+        chain: ScopeChain,
+        batch: Batch,
+        ctx: Context,
+        stage_us: dict[str, int],
+        hook: Hook | None = None,
+    ) -> Batch | Reject:
+        """Run a chain over a batch, and add each stage's microseconds to `stage_us`.
 
-        result: Batch | Reject | NoBatch = reply
-        if chain.stages:
-            result = await self._gate(job, reply, lifespans)
-        if isinstance(result, Batch):
-            return Verdict(Status.STORED, batch=result, dropped=result.dropped)
-        if isinstance(result, NoBatch):
-            detail = chain._clean(result.detail)
-            return Verdict(result.status, result.reason, detail, error=job.error)
-        # A stage that could not read the history has found an outage, not a bad batch.
-        if isinstance(result.error, StoreUnavailable):
-            return settlement.store_failure(job, result.error)
-        return Verdict.of(result)
-
-    async def _gate(
-        self, job: Job, reply: Batch | NoBatch, lifespans: list[Lifespan]
-    ) -> Batch | Reject | NoBatch:
-        chain, watchdog = job.chain, self.settlement.watchdog
-        # Also for a reply without a batch: a scrubber may need its resources for the ledger.
-        for lifespan in lifespans:
-            self.settlement.keeps_history = True
-            if not lifespan.is_open and (refusal := await self._open(lifespan)):
-                return reply if isinstance(reply, NoBatch) else chain._clean(refusal)
-        if isinstance(reply, NoBatch):
-            return reply
-        job.laps = laps = [perf_counter_ns()]
+        The result is not scrubbed yet. A rejection whose error is `StoreUnavailable` has met an
+        outage, and says nothing about the batch.
+        """
+        if chain.lifespans and (refusal := await self.start(chain)):
+            return refusal
+        steps = chain.steps
         with anyio.CancelScope() as scope:
-            watchdog.watch(scope, self.timeout, laps)
-            token = self._inside.set(scope)
+            timer = StageTimer(scope, self._timeout, self.watchdog, stage_us)
+            self.watchdog.start(timer)
+            token = self._inside.set(timer)
             try:
-                return await chain._run(reply, job.ctx, laps, self.timeout * 1e9)
+                return await timer.measure(steps.run(batch, ctx, timer, hook))
             finally:
                 self._inside.reset(token)
-                del watchdog.watched[scope]
-        laps.append(perf_counter_ns())
-        return attrs.evolve(overrun(self.timeout), stage=chain._names[len(laps) - 2])
+                self.watchdog.stop(timer)
+        stage = steps.names[min(len(stage_us), len(steps.names) - 1)]
+        waited_for_store = timer.waited_for_store
+        timer.stage_ended(stage)
+        if waited_for_store:
+            stall = StoreUnavailable(f"the history was not read within {self._timeout:g} s")
+            return failure("timeout", stall, stage)
+        return overrun(self._timeout, stage)
 
-    async def _open(self, lifespan: Lifespan) -> Reject | None:
+    async def _start_all(self, chains: Chains) -> None:
+        for chain in chains.values():
+            if refusal := await self.start(chain):
+                message = f"the stage {refusal.stage} cannot start: {refusal.detail}"
+                raise StartError(message) from refusal.error
+
+    async def _start(self, lifespan: Lifespan) -> BaseException | None:
         try:
-            with anyio.fail_after(self.timeout):
-                await lifespan.open(self.tasks, self.history)
-        except Exception as error:
-            return attrs.evolve(failure("lifespan_failed", error), stage=name_of(lifespan.stage))
+            with Deadline(self.watchdog, self._timeout):
+                await lifespan.open(self._holders, self._history)
+        except BaseException as error:
+            if not is_failure(error):
+                raise
+            if not lifespan.is_open:
+                lifespan.close()  # The next batch that needs this stage starts it afresh.
+            return error
         return None
+
+
+class _WatchedHistory:
+    """The history as stages get it: the watchdog knows while they are waiting for the store."""
+
+    def __init__(self, history: History, watchdog: Watchdog) -> None:
+        self._history = history
+        self._watchdog = watchdog
+
+    async def recent(
+        self, project: str, *, after: int = 0, limit: int = 100
+    ) -> Sequence[Stored[Observation]]:
+        with self._watchdog.store_read():
+            return await self._history.recent(project, after=after, limit=limit)
+
+    def __getattr__(self, name: str) -> Any:
+        """A stage may use more of a store than the protocol has, such as `search`."""
+        return getattr(self._history, name)

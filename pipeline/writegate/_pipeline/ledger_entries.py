@@ -1,77 +1,108 @@
-"""The ledger entries that a verdict leaves."""
+"""The ledger entries that a verdict leaves. All that they are made from is scrubbed already."""
 
-import re
+from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
+from typing import Any, NamedTuple
 
 import attrs
 
-from writegate._pipeline.job import Job, Verdict
-from writegate._records import Batch, LedgerEntry, Status
-from writegate._serialization import loosely
-from writegate._sql.inbox import InboxClaim
+from writegate._citations import cited_id
+from writegate._pipeline.values import Verdict
+from writegate._records import Batch, Context, LedgerEntry, Owner
 from writegate._sql.ledger import dropped_entry
 
 MAX_TEXT = 64 * 1024
-_MAX_TOKEN = 4096
+#: A word that is longer than this may be cut.
+_LONGEST_WORD = 4096
+#: So much more than is kept is shown to the scrubbers, for a secret that lies across the cut.
+_MARGIN = 16 * 1024
 
 
-def entries_for(job: Job, verdict: Verdict) -> list[LedgerEntry]:
-    stored = verdict.batch
-    if verdict.status is Status.SKIPPED or (stored and not stored.dropped and not stored.unread):
-        return []
-    clean = job.chain._clean
-    source, message_ids = _source(job)
-    ctx = clean(job.replays.context if job.replays else job.ctx)
-    entry = partial(
-        LedgerEntry,
-        recorded_at=job.replays.recorded_at if job.replays else datetime.now(UTC),
-        context=ctx,
-        source=source,
-        message_ids=message_ids,
-    )
-    if stored is None:
-        # The batch as it arrived, so that a replay does not apply a stage's changes twice.
-        reply = job.reply
-        text = reply if isinstance(reply, str) else None if isinstance(reply, Batch) else reply.text
-        return [
-            entry(
-                status=verdict.status.value,
-                stage=verdict.stage,
-                reason=verdict.reason,
-                detail=verdict.detail and _bounded(verdict.detail),
-                batch=clean(reply) if isinstance(reply, Batch) else None,
-                text=text and clean(_bounded(text)),
-            )
-        ]
-    entries = [
-        attrs.evolve(dropped_entry(each, ctx), source=source, message_ids=message_ids)
-        for each in stored.dropped
-    ]
-    if stored.unread:
-        reason = "truncated_tail" if "truncated_tail" in stored.repairs else "block_ignored"
-        entries.append(entry(status="dropped", reason=reason, text=_bounded(stored.unread)))
-    return entries
+class Origin(NamedTuple):
+    """What all the entries of one submission share."""
+
+    context: Context
+    source: Any
+    message_ids: tuple[str, ...]
+    owner: Owner
+    #: Set for a replay: an entry that is refused again keeps its date.
+    recorded_at: datetime | None = None
 
 
-def _source(job: Job) -> tuple[object, tuple[str, ...]]:
-    clean = job.chain._clean
-    if job.replays:
-        return clean(job.replays.source), job.replays.message_ids
-    if job.source is None and isinstance(job.claim, InboxClaim):
-        messages = job.claim.messages
-        return clean([each.body for each in messages]), tuple(each.id for each in messages)
-    return clean(loosely(job.source)), ()
+class Excerpt(NamedTuple):
+    text: str | None
+    #: The length of the whole, if this is only its start.
+    cut_from: int | None = None
 
 
-def was_cut(text: str) -> bool:
-    return bool(re.search(r" \[cut: \d+ characters in all\]$", text[-60:]))
+class Refused(NamedTuple):
+    """The ledger has the batch as it arrived, so that a replay applies no change twice."""
+
+    verdict: Verdict
+    arrived: Batch | None
+    text: Excerpt
 
 
-def _bounded(text: str) -> str:
+def entries_for(result: Batch | Refused, origin: Origin) -> list[LedgerEntry]:
+    """One entry for a refusal, or one for each part that a stored batch has lost."""
+    if isinstance(result, Refused):
+        entries = [_refusal(result, origin)]
+    else:
+        entries = [dropped_entry(each, origin.context) for each in result.dropped]
+        if result.unread:
+            entries.append(_unread(result, origin))
+    shared = {"source": origin.source, "message_ids": origin.message_ids, "owner": origin.owner}
+    return [attrs.evolve(entry, **shared) for entry in entries]
+
+
+def excerpt(text: object, scrub: Callable[[str], str] = str) -> Excerpt:
+    """As much of a text as the ledger keeps. The note of a cut is added after scrubbing."""
+    if not text:
+        return Excerpt(None)
+    whole = str(text)
+    start = _start_of(whole, MAX_TEXT + _MARGIN)
+    clean = scrub(start)
+    if len(start) == len(whole) and len(clean) <= MAX_TEXT:
+        return Excerpt(clean)
+    kept = _start_of(clean, MAX_TEXT)
+    return Excerpt(f"{kept} [cut: {len(whole)} characters in all]", len(whole))
+
+
+def _start_of(text: str, length: int) -> str:
     """Cut between words: no scrubber would know the first half of a secret."""
-    if len(text) <= MAX_TEXT:
+    if len(text) <= length:
         return text
-    head = text[:MAX_TEXT]
-    gap = max(head.rfind(" "), head.rfind("\n"), MAX_TEXT - _MAX_TOKEN)
-    return f"{head[:gap]} [cut: {len(text)} characters in all]"
+    head = text[:length]
+    gap = max(head.rfind(" "), head.rfind("\n"), length - _LONGEST_WORD)
+    return head[:gap]
+
+
+def _refusal(refused: Refused, origin: Origin) -> LedgerEntry:
+    verdict = refused.verdict
+    return LedgerEntry(
+        recorded_at=origin.recorded_at or datetime.now(UTC),
+        context=origin.context,
+        status=verdict.status.value,
+        stage=verdict.stage,
+        reason=verdict.reason,
+        detail=excerpt(verdict.detail).text,
+        batch=refused.arrived,
+        text=refused.text.text,
+        cut_from=refused.text.cut_from,
+        earlier_id=cited_id(verdict.dropped, verdict.stage),
+    )
+
+
+def _unread(batch: Batch, origin: Origin) -> LedgerEntry:
+    reason = "block_ignored"
+    if "truncated_tail" in batch.repairs:
+        reason = "truncated_tail"
+    text, cut_from = excerpt(batch.unread)
+    return LedgerEntry(
+        recorded_at=origin.recorded_at or datetime.now(UTC),
+        context=origin.context,
+        status="dropped",
+        reason=reason,
+        text=text,
+        cut_from=cut_from,
+    )

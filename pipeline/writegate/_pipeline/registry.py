@@ -1,70 +1,111 @@
-"""Which stages a pipeline has, configured and registered, and the chains that they make."""
+"""Which stages are in use, configured and registered, and the chains that they make."""
 
-from collections.abc import Mapping
-
-from anyio.abc import TaskGroup
+from collections.abc import Iterable, Mapping, Sequence
 
 from writegate._config import ApplyTo, Config
-from writegate._errors import ConfigError
 from writegate._log import Log
-from writegate._pipeline.lifespans import Chains, Lifespan
-from writegate._protocols import History
+from writegate._pipeline.lifespans import Lifespan
 from writegate._records import Scope
-from writegate._stage import Stage, StageLike, name_of
+from writegate._stage import Stage, StageLike, overrides
+from writegate._steps import Steps
 
-Configured = Mapping[Scope, list[Stage]]
-Registered = list[tuple[StageLike, ApplyTo]]
+Configured = Mapping[Scope, Sequence[StageLike]]
+Registered = Sequence[tuple[StageLike, ApplyTo]]
+
+#: However short the stage time-out is, a resource gets this many seconds to flush and close.
+_SHORTEST_CLOSE = 5
 
 
 def build(config: Config | None) -> Configured:
-    if not isinstance(config, Config | None):
+    if config is None:
+        return in_both_scopes([])
+    if not isinstance(config, Config):
         raise TypeError("a config comes from load_config(path); add stages with register()")
-    return {scope: config.build(scope) if config else [] for scope in Scope}
+    return {scope: config.build(scope) for scope in Scope}
 
 
-class Roster:
-    def __init__(self, configured: Configured, log: Log) -> None:
-        self._configured, self._log = configured, log
-        self.registered: Registered = []
+def in_both_scopes(stages: Sequence[StageLike]) -> Configured:
+    return dict.fromkeys(Scope, stages)
+
+
+class ScopeChain:
+    """One scope's chain as it stood at one moment. A batch keeps its chain through a reload."""
+
+    def __init__(self, steps: Steps, lifespans: list[Lifespan]) -> None:
+        self.steps = steps
+        self.lifespans = lifespans
+        #: The batches under way, and the registry itself until it replaces this chain.
+        self.users = 1
+
+
+Chains = Mapping[Scope, ScopeChain]
+
+
+class Registry:
+    def __init__(self, configured: Configured, log: Log, stage_timeout: float) -> None:
+        self._configured = configured
+        self._registered: Registered = ()
+        self._log = log
+        self._close_timeout = max(stage_timeout, _SHORTEST_CLOSE)
+        #: By the stage's identity, since a stage that is in several chains starts only once.
         self._lifespans: dict[int, Lifespan] = {}
-        self._closed = False
         #: The chains that the next batch gets.
-        self.current = self._assemble(configured, [])
+        self.current = self.assemble(configured, ())
 
-    def replace(self, registered: Registered, configured: Configured | None = None) -> None:
-        """Nothing changes if a stage is refused."""
-        configured = configured or self._configured
-        old, self.current = self.current, self._assemble(configured, registered)
-        self._configured, self.registered = configured, registered
-        old.leave()
+    def register(self, stage: StageLike, apply_to: ApplyTo) -> None:
+        self._replace(self._configured, (*self._registered, (stage, apply_to)))
 
-    async def reconfigure(self, configured: Configured, tasks: TaskGroup, history: History) -> None:
-        """Start the new stages first, so that the old ones stay if that fails."""
-        trial = self._assemble(configured, [])
-        try:
-            await self.open(trial, tasks, history)
-            self.replace(self.registered, configured)
-        finally:
-            trial.leave()
+    def unregister_all(self) -> None:
+        self._replace(self._configured, ())
 
-    async def open(self, chains: Chains, tasks: TaskGroup, history: History) -> None:
-        for lifespan in chains.all_lifespans:
-            if self._closed:
-                raise RuntimeError("the pipeline closed during the reload")
-            try:
-                await lifespan.open(tasks, history)
-            except Exception as error:
-                name, kind = name_of(lifespan.stage), type(error).__name__
-                raise ConfigError(f"the stage {name} cannot start: {kind}: {error}") from error
+    def reconfigure(self, configured: Configured) -> None:
+        self._replace(configured, self._registered)
+
+    def acquire(self, scope: Scope) -> ScopeChain:
+        """The present chain of a scope. Its stages keep their resources until `release`."""
+        chain = self.current[scope]
+        chain.users += 1
+        return chain
+
+    def release(self, chain: ScopeChain) -> None:
+        chain.users -= 1
+        if chain.users:
+            return
+        for lifespan in reversed(chain.lifespans):
+            lifespan.users -= 1
+            if not lifespan.users:
+                del self._lifespans[id(lifespan.stage)]
+                lifespan.close()
+
+    def assemble(self, configured: Configured, registered: Registered) -> Chains:
+        """New chains, each to be released. Nothing changes if a stage is refused."""
+        steps = {}
+        for scope in Scope:
+            added = [stage for stage, apply_to in registered if apply_to in ("both", scope)]
+            steps[scope] = Steps([*configured[scope], *added])
+        return {
+            scope: ScopeChain(each, self._share_lifespans(each.stages))
+            for scope, each in steps.items()
+        }
 
     def close(self) -> None:
-        self._closed = True
         for lifespan in reversed(self._lifespans.values()):
             lifespan.close()
 
-    def _assemble(self, configured: Configured, registered: Registered) -> Chains:
-        stages: dict[Scope, list[StageLike]] = {
-            scope: [*configured[scope], *(s for s, to in registered if to in ("both", scope))]
-            for scope in Scope
-        }
-        return Chains(stages, self._lifespans, self._log)
+    def _replace(self, configured: Configured, registered: Registered) -> None:
+        old = self.current
+        self.current = self.assemble(configured, registered)
+        self._configured = configured
+        self._registered = registered
+        for chain in old.values():
+            self.release(chain)
+
+    def _share_lifespans(self, stages: Iterable[StageLike]) -> list[Lifespan]:
+        return [self._share(stage) for stage in stages if overrides(stage, "lifespan")]
+
+    def _share(self, stage: Stage) -> Lifespan:
+        if id(stage) not in self._lifespans:
+            self._lifespans[id(stage)] = Lifespan(stage, self._log, self._close_timeout)
+        lifespan = self._lifespans[id(stage)]
+        lifespan.users += 1
+        return lifespan

@@ -7,97 +7,100 @@ import anyio
 
 
 class Ticket:
-    """A batch's place in its session's lane, taken the moment that it arrives."""
+    """A batch's place in its session, taken the moment that it arrives."""
 
-    __slots__ = ("admitted", "key", "lane", "progress", "turn")
+    __slots__ = ("session", "turn")
 
-    def __init__(self, key: Hashable, lane: "_Lane") -> None:
-        self.key, self.lane = key, lane
-        #: Set only if the batch has to wait for earlier ones.
-        self.turn: anyio.Event | None = None
-        #: Set only for a submitted batch, with how far its admission has come.
-        self.admitted: anyio.Event | None = None
-        self.progress = ""
+    def __init__(self, session: Hashable, turn: anyio.Event | None) -> None:
+        self.session = session
+        #: Set when the earlier batches are done. A batch that has none to wait for has no event.
+        self.turn = turn
 
 
-class _Lane:
-    __slots__ = ("share", "tickets", "waiting")
+class Sessions:
+    """Lets each session's batches run one at a time.
 
-    def __init__(self) -> None:
-        self.tickets: deque[Ticket] = deque()
-        self.share = 0
-        self.waiting: deque[Ticket] | None = None
-
-
-class Lanes:
-    """Nothing here awaits, so no scheduler can reorder two arrivals.
-
-    A submitted batch first gets room in its session's share, and then in the whole backlog, both
-    in arrival order. An admitted batch thus never waits behind one that cannot be admitted.
+    Nothing here awaits, so no scheduler can reorder two arrivals. An idle session costs no memory.
     """
 
-    def __init__(self, backlog: int, session_backlog: int) -> None:
-        self._room, self._session_backlog = backlog, session_backlog
-        self._lanes: dict[Hashable, _Lane] = {}
-        self._waiting: deque[Ticket] = deque()
+    def __init__(self) -> None:
+        self._queues: dict[Hashable, deque[Ticket]] = {}
         self._idle: anyio.Event | None = None
 
-    def enter(self, key: Hashable) -> Ticket:
-        lane = self._lanes.get(key)
-        if lane is None:
-            lane = self._lanes[key] = _Lane()
-        ticket = Ticket(key, lane)
-        if lane.tickets:
-            ticket.turn = anyio.Event()
-        lane.tickets.append(ticket)
+    def enter(self, session: Hashable) -> Ticket:
+        queue = self._queues.get(session)
+        if queue is None:
+            ticket = Ticket(session, None)
+            self._queues[session] = deque([ticket])
+        else:
+            ticket = Ticket(session, anyio.Event())
+            queue.append(ticket)
         return ticket
 
-    def request_room(self, ticket: Ticket) -> anyio.Event:
-        ticket.admitted, ticket.progress = anyio.Event(), "waiting"
-        if ticket.lane.waiting is None:
-            ticket.lane.waiting = deque()
-        ticket.lane.waiting.append(ticket)
-        self._admit(ticket.lane)
-        return ticket.admitted
-
     def leave(self, ticket: Ticket) -> None:
-        lane = ticket.lane
-        was_first = lane.tickets[0] is ticket
-        lane.tickets.remove(ticket)
-        if ticket.admitted:
-            self._give_back_room(ticket)
-        if not lane.tickets:
-            del self._lanes[ticket.key]
-            if self._idle and not self._lanes:
-                self._idle.set()
-        elif was_first and (turn := lane.tickets[0].turn):
-            turn.set()
+        queue = self._queues[ticket.session]
+        queue.remove(ticket)
+        if queue:
+            if queue[0].turn:
+                queue[0].turn.set()
+            return
+        del self._queues[ticket.session]
+        if self._idle and not self._queues:
+            self._idle.set()
 
     async def drain(self) -> None:
-        while self._lanes:
+        """Wait until no batch is under way."""
+        while self._queues:
             self._idle = anyio.Event()
             await self._idle.wait()
 
-    def _give_back_room(self, ticket: Ticket) -> None:
-        lane = ticket.lane
-        if ticket.progress == "waiting" and lane.waiting:
-            lane.waiting.remove(ticket)
+
+class Backlog:
+    """Room for submitted batches, which is handed out in arrival order.
+
+    A batch first needs a share of its session's room, and then a place in the whole backlog. A
+    batch that has a place thus never waits for its turn behind one that cannot get a place.
+    """
+
+    def __init__(self, size: int, session_size: int) -> None:
+        self._size = size
+        self._session_size = session_size
+        #: Each session's batches, oldest first. The first `session_size` of them have a share.
+        self._by_session: dict[Hashable, deque[Ticket]] = {}
+        #: The batches that have a share and wait for a place, oldest first.
+        self._waiting: deque[Ticket] = deque()
+        self._placed: set[Ticket] = set()
+        self._admissions: dict[Ticket, anyio.Event] = {}
+
+    def request(self, ticket: Ticket) -> anyio.Event:
+        """An event that is set once the batch has a place. Undo this with `leave`."""
+        admission = self._admissions[ticket] = anyio.Event()
+        tickets = self._by_session.setdefault(ticket.session, deque())
+        tickets.append(ticket)
+        if len(tickets) <= self._session_size:
+            self._waiting.append(ticket)
+            self._admit()
+        return admission
+
+    def leave(self, ticket: Ticket) -> None:
+        del self._admissions[ticket]
+        tickets = self._by_session[ticket.session]
+        had_share = tickets.index(ticket) < self._session_size
+        tickets.remove(ticket)
+        if not tickets:
+            del self._by_session[ticket.session]
+        if not had_share:
             return
-        lane.share -= 1
-        if ticket.progress == "admitted":
-            self._room += 1
+        if ticket in self._placed:
+            self._placed.remove(ticket)
         else:
             self._waiting.remove(ticket)
-        self._admit(lane)
+        if len(tickets) >= self._session_size:
+            self._waiting.append(tickets[self._session_size - 1])
+        self._admit()
 
-    def _admit(self, lane: _Lane) -> None:
-        while lane.waiting and lane.share < self._session_backlog:
-            lane.share += 1
-            self._waiting.append(lane.waiting.popleft())
-            self._waiting[-1].progress = "has_share"
-        while self._waiting and self._room:
-            self._room -= 1
+    def _admit(self) -> None:
+        while self._waiting and len(self._placed) < self._size:
             ticket = self._waiting.popleft()
-            ticket.progress = "admitted"
-            if ticket.admitted:
-                ticket.admitted.set()
+            self._placed.add(ticket)
+            self._admissions[ticket].set()

@@ -7,7 +7,7 @@ from writegate._records.fields import digest, replaced
 from writegate._records.observation import Flag, Observation, Summary, headline
 from writegate._records.outcome import NoBatch, Outcome
 from writegate._records.reasons import REASONS, Cause, Status
-from writegate._records.rows import LedgerEntry, Message, Stored
+from writegate._records.rows import LedgerEntry, Message, Owner, Stored
 from writegate._records.sizes import is_large
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "NoBatch",
     "Observation",
     "Outcome",
+    "Owner",
     "Reject",
     "Scope",
     "Status",

@@ -1,7 +1,7 @@
 """What a built-in store holds."""
 
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import attrs
 
@@ -10,6 +10,9 @@ from writegate._records.context import Context
 from writegate._records.observation import Observation, Summary
 
 R_co = TypeVar("R_co", bound=Observation | Summary, covariant=True)
+
+#: Whose memory a ledger entry was meant for: the built-in store's, or a host's own store's.
+Owner = Literal["store", "host"]
 
 
 @attrs.frozen
@@ -40,7 +43,9 @@ class LedgerEntry:
 
     `status` is that of the outcome, or `dropped` for a part of a batch that was otherwise
     stored. `source` is the work behind the reply; for inbox messages it is the list of their
-    bodies, in the order of `message_ids`.
+    bodies, in the order of `message_ids`. If `text` is only the start of a longer one, `cut_from`
+    is that one's length. `earlier_id` is the id of the observation that `detail` cites. `owner`
+    says whose memory it was meant for, and so who may replay it.
     """
 
     id: int = 0
@@ -54,3 +59,6 @@ class LedgerEntry:
     text: str | None = None
     source: Any = None
     message_ids: tuple[str, ...] = ()
+    cut_from: int | None = None
+    earlier_id: int | None = None
+    owner: Owner = "store"

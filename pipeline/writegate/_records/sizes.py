@@ -29,6 +29,7 @@ def is_large(*values: object) -> bool:
             size += _ITEM * len(value)
             pending += value
         elif attrs.has(type(value)):
+            size += _ITEM
             pending += attrs.astuple(value, recurse=False)  # type: ignore[arg-type]
         elif isinstance(value, Mapping):
             size += _ITEM * len(value)

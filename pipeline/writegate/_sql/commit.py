@@ -3,11 +3,10 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from types import MappingProxyType
+from typing import Literal, NamedTuple
 
-import attrs
-
-from writegate._records import Batch, Context, LedgerEntry
+from writegate._records import Batch, Context, LedgerEntry, check_batch
 from writegate._sql import encoding, ledger_rows
 from writegate._sql.database import Database, Row
 from writegate._unique_keys import keys_of
@@ -22,8 +21,7 @@ _COLUMNS = {
 }
 
 
-@attrs.frozen
-class Hold:
+class Hold(NamedTuple):
     """A lease on a session's lane in the inbox, and the keys of the messages that it covers."""
 
     lane: str
@@ -31,10 +29,18 @@ class Hold:
     keys: tuple[str, ...]
 
 
+class _Record(NamedTuple):
+    table: str
+    row: Row
+    #: The title and the body, for the search index.
+    text: Row
+    keys: Sequence[str]
+
+
 class Write:
     """All that one settlement makes durable, whole or not at all.
 
-    It is encoded here, by its own task, so a batch that cannot be encoded fails by itself.
+    It is checked and encoded here, by its own task, so a batch that cannot be fails by itself.
     `replaces` is the id of the ledger entry that is being replayed.
     """
 
@@ -46,60 +52,99 @@ class Write:
         hold: Hold | None = None,
         replaces: int | None = None,
     ) -> None:
-        self.hold, self.replaces = hold, replaces
+        self.hold = hold
+        self.replaces = replaces
         self.head = encoding.batch_row(ctx)
-        self.claims: tuple[str, ...] = hold.keys if hold else ()
-        if not hold and not replaces and ctx.claim_id is not None:
-            self.claims = (encoding.claim_key(ctx, ctx.claim_id),)
-        observations = batch.observations if batch else ()
-        self.records = [("observations", *encoding.observation_row(each)) for each in observations]
-        self.keys = [keys_of(each, ctx) if each._keys else {} for each in observations]
-        if batch and batch.summary:
-            self.records.append(("summaries", *encoding.summary_row(batch.summary)))
+        self.project: str = self.head[0]
+        self.claims: Sequence[str] = ()
+        if replaces is None:
+            self.claims = claim_keys(ctx, hold)
+        self.records = _records(batch, ctx)
         self.is_refusal = bool(entries) and entries[0].status != "dropped"
         self.entries = [ledger_rows.ledger_row(entry) for entry in entries]
 
 
-@attrs.frozen
-class Result:
+def claim_keys(ctx: Context, hold: Hold | None) -> Sequence[str]:
+    """What `settled` knows a claim by. The messages of an inbox are settled one by one."""
+    if hold:
+        return hold.keys
+    if ctx.claim_id is None:
+        return ()
+    return (encoding.claim_key(ctx, ctx.claim_id),)
+
+
+def _records(batch: Batch | None, ctx: Context) -> list[_Record]:
+    if batch is None:
+        return []
+    check_batch(batch)
+    records = []
+    for observation in batch.observations:
+        row, text = encoding.observation_row(observation)
+        records.append(_Record("observations", row, text, list(keys_of(observation, ctx))))
+    if batch.summary:
+        row, text = encoding.summary_row(batch.summary)
+        records.append(_Record("summaries", row, text, ()))
+    return records
+
+
+class Result(NamedTuple):
     """`conflict`: nothing was written, as the keys in `taken` belong to those observations."""
 
     kind: Literal["written", "repeated", "conflict", "lease_lost"]
-    ids: Sequence[int] = ()
-    taken: Mapping[str, int] = attrs.field(factory=dict)
+    ids: tuple[int, ...] = ()
+    taken: Mapping[str, int] = MappingProxyType({})
+    #: The claim was on this store's inbox, and needs no confirm of its own.
+    is_confirmed: bool = False
 
 
 def commit(db: Database, writes: Sequence[Write]) -> list[Result]:
     # Before the lock, which other processes may be waiting for.
-    texts = [[db.searchable(*text) for *_, text in write.records] for write in writes]
+    texts = [[db.searchable(*record.text) for record in write.records] for write in writes]
     with db.transaction():
-        db.lock(list({write.head[0] for write in writes}))
+        db.lock(list({write.project for write in writes}))
         group = _Group(db, writes)
         results = list(map(group.add, writes, texts))
         group.flush()
     return results
 
 
-def settled(db: Database, keys: list[str]) -> set[str]:
-    return {key for (key,) in db.run("settled", keys=keys)} if keys else set()
+def settled(db: Database, keys: Sequence[str]) -> set[str]:
+    if not keys:
+        return set()
+    return {key for (key,) in db.run("settled", keys=list(keys))}
 
 
 def taken(db: Database, keys: list[str]) -> dict[str, int]:
-    return dict(db.run("taken", keys=keys)) if keys else {}
+    if not keys:
+        return {}
+    return dict(db.run("taken", keys=keys))
+
+
+def _held_lanes(db: Database, holds: list[Hold]) -> set[Row]:
+    """Those of the lanes, each with its lease, that no other worker has taken over."""
+    if not holds:
+        return set()
+    lanes = [hold.lane for hold in holds]
+    leases = list({hold.lease for hold in holds})
+    return set(db.run("held_lanes", lanes=lanes, leases=leases))
+
+
+def _unique_keys(write: Write) -> list[str]:
+    return [key for record in write.records for key in record.keys]
 
 
 class _Group:
+    """Decides on each write in turn, and gathers their rows so that each table gets one insert."""
+
     def __init__(self, db: Database, writes: Sequence[Write]) -> None:
         self._db = db
         self._now = time.time()
         self._settled = settled(db, [key for write in writes for key in write.claims])
-        self._taken = taken(db, [key for write in writes for keys in write.keys for key in keys])
-        self._held: set[Row] = set()
-        if holds := [write.hold for write in writes if write.hold]:
-            lanes, leases = [hold.lane for hold in holds], list({hold.lease for hold in holds})
-            self._held = set(db.run("held_lanes", lanes=lanes, leases=leases))
-        count = sum(len(write.records) for write in writes)
-        self._ids: Iterator[int] = iter(db.new_ids(count) if count else ())
+        self._taken = taken(db, [key for write in writes for key in _unique_keys(write)])
+        self._held = _held_lanes(db, [write.hold for write in writes if write.hold])
+        self._ids: Iterator[int] = iter(())
+        if count := sum(len(write.records) for write in writes):
+            self._ids = iter(db.new_ids(count))
         self._tables: defaultdict[str, list[Row]] = defaultdict(list)
         self._index: list[Row] = []
         self._confirmed: list[str] = []
@@ -107,40 +152,39 @@ class _Group:
 
     def add(self, write: Write, texts: list[Row]) -> Result:
         hold = write.hold
-        held = hold and (hold.lane, hold.lease) in self._held
+        is_held = hold is not None and (hold.lane, hold.lease) in self._held
         if repeated := self._settled.intersection(write.claims):
-            if hold and held:
+            if hold and is_held:
                 self._confirm(hold, list(repeated))
-            return Result("repeated")
-        if hold and not held:
+            return Result("repeated", is_confirmed=hold is not None)
+        if hold and not is_held:
             return Result("lease_lost")
-        if clashes := {k: self._taken[k] for keys in write.keys for k in keys if k in self._taken}:
+        if clashes := {key: self._taken[key] for key in _unique_keys(write) if key in self._taken}:
             return Result("conflict", taken=clashes)
         entries = write.entries
         if write.replaces:
             if not self._db.run("ledger_delete", ids=[write.replaces]):
                 return Result("repeated")
-            if write.is_refusal:  # refused again: it keeps its id
-                self._db.insert(
-                    "ledger", ("id", *ledger_rows.LEDGER), [(write.replaces, *entries[0])]
-                )
-                entries = entries[1:]
+            if write.is_refusal:  # An entry that is refused again keeps its id.
+                refusal, *entries = entries
+                self._db.insert("ledger", ("id", *ledger_rows.LEDGER), [(write.replaces, *refusal)])
         if hold:
             self._confirm(hold, hold.keys)
         self._settled.update(write.claims)
         self._tables["settled"] += [(key, self._now) for key in write.claims]
         self._tables["ledger"] += entries
-        return Result("written", self._store(write, texts))
+        return Result("written", self._store(write, texts), is_confirmed=hold is not None)
 
-    def _store(self, write: Write, texts: list[Row]) -> list[int]:
-        ids = [next(self._ids) for _ in write.records]
-        if ids:
-            self._tables["batches"].append((ids[0], ids[-1], *write.head, self._now))
-        for record_id, (table, row, _), words in zip(ids, write.records, texts, strict=True):
-            self._tables[table].append((record_id, ids[0], write.head[0], *row))
+    def _store(self, write: Write, texts: list[Row]) -> tuple[int, ...]:
+        ids = tuple([next(self._ids) for _ in write.records])
+        if not ids:
+            return ids
+        batch_id = ids[0]
+        self._tables["batches"].append((batch_id, ids[-1], *write.head, self._now))
+        for record_id, record, words in zip(ids, write.records, texts, strict=True):
+            self._tables[record.table].append((record_id, batch_id, write.project, *record.row))
             self._index.append((record_id, *words))
-        for record_id, keys in zip(ids, write.keys, strict=False):
-            for key in keys:
+            for key in record.keys:
                 self._taken[key] = record_id
                 self._tables["unique_keys"].append((key, record_id))
         return ids

@@ -18,6 +18,9 @@ _PAGE = 200
 
 
 def dropped_entry(dropped: Dropped, ctx: Context) -> LedgerEntry:
+    batch = Batch([dropped.observation])
+    if dropped.summary:
+        batch = Batch(summary=dropped.summary)
     return LedgerEntry(
         recorded_at=datetime.now(UTC),
         context=ctx,
@@ -25,7 +28,8 @@ def dropped_entry(dropped: Dropped, ctx: Context) -> LedgerEntry:
         stage=dropped.stage,
         reason=dropped.reason,
         detail=dropped.detail,
-        batch=Batch([dropped.observation]),
+        batch=batch,
+        earlier_id=dropped.earlier_id,
     )
 
 
@@ -37,7 +41,8 @@ class Ledger:
     """The ledger of a built-in store: `store.ledger`. `Pipeline.replay` gates an entry again."""
 
     def __init__(self, writer: DatabaseThread, reader: DatabaseThread) -> None:
-        self._writer, self._reader = writer, reader
+        self._writer = writer
+        self._reader = reader
 
     async def entries(
         self,
@@ -54,8 +59,8 @@ class Ledger:
             "status": status and encoding.text(str(status)),
             "stage": encoding.text(stage),
             "project": encoding.text(project),
-            "since": aware(since).timestamp() if since else -sys.float_info.max,
-            "before": aware(before).timestamp() if before else sys.float_info.max,
+            "since": _timestamp(since, default=-sys.float_info.max),
+            "before": _timestamp(before, default=sys.float_info.max),
         }
 
         def page(after: int, db: Database) -> list[Row]:
@@ -69,7 +74,9 @@ class Ledger:
 
     async def get(self, entry_id: int) -> LedgerEntry | None:
         found = await self._reader.run(lambda db: db.run("ledger_entries", ids=[entry_id]))
-        return ledger_rows.ledger_entry(found[0]) if found else None
+        if not found:
+            return None
+        return ledger_rows.ledger_entry(found[0])
 
     async def prune(self, entry_ids: Iterable[int]) -> int:
         """Delete entries for good, and return how many there were."""
@@ -89,8 +96,10 @@ class Ledger:
         """
         if not can_requeue(entry):
             return 0
-        ids = entry.message_ids or (entry.context.claim_id or f"entry-{entry.id}",)
-        bodies = entry.source if entry.message_ids else [entry.source]
+        ids, bodies = entry.message_ids, entry.source
+        if not ids:
+            ids = (entry.context.claim_id or f"entry-{entry.id}",)
+            bodies = [entry.source]
         ctx = attrs.evolve(entry.context, claim_id=None)
         # The first ids are settled, and would be passed over.
         pairs = zip(ids, bodies, strict=True)
@@ -98,6 +107,14 @@ class Ledger:
 
         def requeue(db: Database) -> int:
             db.lock([storable(ctx.project)])
-            return inbox.add(db, encoded) if db.run("ledger_delete", ids=[entry.id]) else 0
+            if not db.run("ledger_delete", ids=[entry.id]):
+                return 0
+            return inbox.add(db, encoded)
 
         return await self._writer.transact(requeue)
+
+
+def _timestamp(moment: datetime | None, default: float) -> float:
+    if moment is None:
+        return default
+    return aware(moment).timestamp()

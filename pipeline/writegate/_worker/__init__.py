@@ -1,5 +1,6 @@
 """The worker of a built-in inbox."""
 
-from writegate._worker.worker import Observer, Worker
+from writegate._worker.attempts import Observer
+from writegate._worker.worker import Worker
 
 __all__ = ["Observer", "Worker"]

@@ -1,10 +1,10 @@
 """Tell an outage from a message that provokes a notice, and pace the worker through one."""
 
 import math
-from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, MutableMapping
 
 import anyio
+from cachetools import FIFOCache
 
 from writegate._pipeline.settlement import backoff
 
@@ -23,15 +23,13 @@ class Outages:
         self._paused_at = -math.inf
         self._last_success = -math.inf
         self._last_new_notice = -math.inf
-        self._first_notices: OrderedDict[Hashable, float] = OrderedDict()
+        self._first_notices: MutableMapping[Hashable, float] = FIFOCache(_REMEMBERED)
 
     def is_to_blame(self, message: Hashable, answered: float) -> bool:
         """Record a notice. It is the message's fault if others have been served since its first
         one, and no other message has begun to get notices since then.
         """
         first = self._first_notices.setdefault(message, answered)
-        if len(self._first_notices) > _REMEMBERED:
-            self._first_notices.popitem(last=False)
         if first >= self._last_success:
             self._last_new_notice = answered
         return self._last_success > self._last_new_notice
@@ -51,7 +49,8 @@ class Outages:
         self._last_success = max(self._last_success, asked)
         if not self.pauses or asked < self._paused_at:
             return False
-        self.pauses, self.resume_at = 0, -math.inf
+        self.pauses = 0
+        self.resume_at = -math.inf
         return True
 
     def forget(self, message: Hashable) -> None:

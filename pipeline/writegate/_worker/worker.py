@@ -1,34 +1,42 @@
-"""Claim messages from an inbox, have them observed, and gate the replies."""
+"""Lease messages from an inbox, have them observed, and gate the replies."""
 
-import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Hashable
 from contextlib import suppress
+from functools import partial
+from time import perf_counter
 
 import anyio
 from anyio.abc import TaskGroup
+from anyio.lowlevel import checkpoint_if_cancelled
 
-from writegate._chain import failure
-from writegate._concurrency import is_failure, service, task_group
-from writegate._errors import InputError, StoreError, StoreUnavailable
+from writegate._concurrency import service, task_group
+from writegate._errors import StoreError, StoreUnavailable
 from writegate._log import error_fields
-from writegate._pipeline import Pipeline, Reply
-from writegate._records import REASONS, Message, NoBatch, Outcome, Status
-from writegate._sources.events import content_of
-from writegate._sql.inbox import InboxClaim
+from writegate._pipeline.engine import Processed
+from writegate._pipeline.pipeline import Pipeline, engine_of
+from writegate._pipeline.timeouts import Deadline, Shield, Watchdog
+from writegate._pipeline.values import Submission
+from writegate._records import REASONS, Status, replaced
+from writegate._sql.leases import Demand, Lease
+from writegate._worker import attempts
+from writegate._worker.attempts import Answer, Attempt, Observer, Release
 from writegate._worker.outages import Outages
 
-Observer = Callable[[Sequence[Message]], Awaitable[Reply]]
-
+#: The seconds between two looks at an inbox that had nothing ready.
 _POLL = 0.25
-OUTAGES = [name for name, reason in REASONS.items() if reason.is_outage]
 
 
 class Worker:
     """Works through the inbox of a pipeline's built-in store. Any number may share one inbox.
 
-    `observer` is the host's model call: it gets up to `batch_size` messages of one session and
-    returns the reply. Without one, each message is a reply already. `concurrency` sessions are
-    served at once, each under a `lease` of so many seconds that is renewed while work goes on.
+    Args:
+        pipeline: A pipeline whose store or ledger is a built-in one.
+        observer: The host's model call. It gets messages of one session and returns the reply.
+            Without one, each message is a reply already.
+        concurrency: How many sessions are served at once.
+        batch_size: How many messages the observer gets at most.
+        lease: The seconds after which others take over from a worker that has died.
+        observer_timeout: The seconds that the observer gets.
     """
 
     def __init__(
@@ -41,20 +49,25 @@ class Worker:
         lease: float = 30,
         observer_timeout: float = 600,
     ) -> None:
-        settlement = pipeline._settlement
-        if settlement.ledger is None:
+        self._engine = engine_of(pipeline)
+        if self._engine.backend.leases is None:
             raise ValueError("a worker needs a pipeline with a built-in store or ledger")
         if not all(value > 0 for value in (concurrency, batch_size, lease, observer_timeout)):
             raise ValueError("concurrency, batch_size, lease and observer_timeout must be above 0")
-        self._pipeline, self._observer = pipeline, observer
-        self._inbox, self._log = settlement.ledger.inbox, settlement.log
-        self._max_attempts = settlement.max_attempts
-        self._concurrency, self._lease, self._timeout = concurrency, lease, observer_timeout
-        self._batch_size = batch_size if observer else 1
-        self._outages = Outages(settlement.retry_delay)
-        #: The claims under way, with when each was made.
-        self._held: dict[InboxClaim, float] = {}
-        self._unreleased: list[InboxClaim] = []
+        self._leases = self._engine.backend.leases
+        self._max_attempts = self._engine.settings.max_attempts
+        self._observer = observer
+        self._concurrency = concurrency
+        self._batch_size = batch_size
+        if observer is None:
+            self._batch_size = 1
+        self._lease_seconds = lease
+        self._observer_timeout = observer_timeout
+        self._watchdog = Watchdog(observer_timeout)
+        self._outages = Outages(self._engine.settings.retry_delay)
+        #: The leases under way, with when each was asked for.
+        self._held: dict[Lease, float] = {}
+        self._owed: list[Release] = []
         self._stopping = False
         self._changed: anyio.Event | None = None
 
@@ -63,115 +76,171 @@ class Worker:
 
         Cancelling it releases all messages whose commit has not begun.
         """
-        async with service(self._renew), task_group() as tasks:
-            while not self._stopping:
-                self._changed = changed = anyio.Event()
-                wait = await self._fill(tasks)
-                if wait is None and drain and not self._held:
-                    break
-                with anyio.move_on_after(_POLL if wait is None else wait):
-                    await changed.wait()
+        self._engine.check_caller()
+        async with service(self._renew), service(self._watchdog.run), task_group() as tasks:
+            # In a task of its own, where asyncio's Task.cancel() cannot get through a shield.
+            tasks.start_soon(self._dispatch, tasks, drain)
 
     def stop(self) -> None:
         """Claim nothing more. `run` returns once the work under way is settled."""
         self._stopping = True
         self._notify()
 
+    async def _dispatch(self, tasks: TaskGroup, drain: bool) -> None:
+        while not self._stopping:
+            self._changed = anyio.Event()
+            now = anyio.current_time()
+            if now < self._outages.resume_at:
+                await self._wait(self._outages.resume_at - now)
+                continue
+            room = self._room()
+            if room <= 0:
+                await self._changed.wait()
+                continue
+            try:
+                await self._make_owed_releases()
+                ready_in = await self._ready_in()
+                if ready_in is None and drain:
+                    return
+                if ready_in is None:
+                    await self._wait(_POLL)
+                elif ready_in > 0:
+                    await self._wait(min(ready_in, _POLL))
+                else:
+                    await self._start_work(tasks, room, now)
+                    await self._wait(_POLL)
+            except StoreUnavailable as error:
+                self._pause("store_unavailable", now, error)
+
+    def _room(self) -> int:
+        """How many more sessions may be served now."""
+        if any(lease.is_suspect(self._max_attempts) for lease in self._held):
+            return 0
+        room = self._concurrency - len(self._held)
+        if not self._outages.pauses:
+            return room
+        # In an outage, one session is tried at a time. Calls that hang from before do not count.
+        if any(since >= self._outages.resume_at for since in self._held.values()):
+            return 0
+        return min(room, 1)
+
+    async def _make_owed_releases(self) -> None:
+        """Left to run out, these leases would count as crashes, and the outage as attempts."""
+        while self._owed:
+            lease, delay, uses_attempt = self._owed[0]
+            await lease.release(delay, uses_attempt=uses_attempt)
+            del self._owed[0]
+
+    async def _ready_in(self) -> float | None:
+        """Leasing takes the write lock, so an idle worker looks first. A busy one just tries."""
+        if self._held:
+            return 0
+        return await self._leases.ready_in()
+
+    async def _start_work(self, tasks: TaskGroup, room: int, now: float) -> None:
+        demand = Demand(
+            sessions=room,
+            size=self._batch_size,
+            seconds=self._lease_seconds,
+            max_attempts=self._max_attempts,
+            is_idle=not self._held,
+        )
+        with anyio.CancelScope(shield=True):  # Or nobody would release what was leased.
+            leases = await self._leases.take(demand)
+        for lease in leases:
+            self._held[lease] = now
+            tasks.start_soon(self._serve, lease)
+
+    async def _wait(self, seconds: float) -> None:
+        """Sleep until a session is done or `stop` is called, or for so long at most."""
+        assert self._changed
+        with anyio.move_on_after(seconds):
+            await self._changed.wait()
+
     def _notify(self) -> None:
         if self._changed:
             self._changed.set()
 
-    async def _fill(self, tasks: TaskGroup) -> float | None:
-        """Start what can be started. Return how long to wait; None if the inbox is empty."""
-        now, outages = anyio.current_time(), self._outages
-        if now < outages.resume_at:
-            return outages.resume_at - now
-        room = self._concurrency - len(self._held)
-        if outages.pauses:  # one try at a time, which calls that hang from before must not block
-            trying = any(since >= outages.resume_at for since in self._held.values())
-            room = min(room, 0 if trying else 1)
-        if room <= 0 or any(claim._lane.is_suspect(self._max_attempts) for claim in self._held):
-            return math.inf
+    async def _serve(self, lease: Lease) -> None:
         try:
-            # Left to run out, their leases would count as crashes, and the outage as attempts.
-            while self._unreleased:
-                await self._unreleased[0].release(self._unreleased[0]._owed or 0)
-                del self._unreleased[0]
-            # Claiming takes the write lock, so an idle worker looks first.
-            if not self._held and ((ready := await self._inbox._ready_in()) is None or ready > 0):
-                return ready and min(ready, _POLL)
-            with anyio.CancelScope(shield=True):  # or the claims would wait out their lease
-                claims = await self._inbox._claim(
-                    room, self._batch_size, self._lease, self._max_attempts, idle=not self._held
-                )
-        except StoreUnavailable as error:
-            self._pause("store_unavailable", now, error)
-            return 0
-        for claim in claims:
-            self._held[claim] = now
-            tasks.start_soon(self._serve, claim)
-        return _POLL
-
-    async def _serve(self, claim: InboxClaim) -> None:
-        ctx = claim.context
-        message = (ctx.project, ctx.content_session_id, claim.messages[0].id)
-        claim._can_change = self._observer is not None
-        try:
-            asked = anyio.current_time()
-            reply, finish_reason, error = await self._reply(claim)
-            answered = anyio.current_time()
-            claim._is_to_blame = lambda: self._outages.is_to_blame(message, answered)
-            job, ticket = self._pipeline._arrive(reply, ctx, claim, finish_reason, None)
-            job.error = error
-            outcome = await self._pipeline._run(job, ticket)
-            self._learn(outcome, claim, asked)
-            if outcome.status is not Status.DEFERRED:
-                self._outages.forget(message)
+            asked_at = anyio.current_time()
+            try:
+                await checkpoint_if_cancelled()
+                answer = await self._answer(lease)
+                self._engine.check_open()
+            except BaseException:
+                await self._give_back(lease)
+                raise
+            processed = await self._gate(lease, answer)
+            self._learn(processed, asked_at)
+            if processed.outcome.status is not Status.DEFERRED:
+                self._outages.forget(_first_message(lease))
         finally:
-            del self._held[claim]
-            if claim._owed is not None:
-                self._unreleased.append(claim)
+            del self._held[lease]
             self._notify()
 
-    async def _reply(self, claim: InboxClaim) -> tuple[Reply, str | None, BaseException | None]:
-        if claim.attempt > self._max_attempts and claim._lane.lease:
-            return NoBatch("crashed", "the last worker that held it died or froze"), None, None
+    async def _answer(self, lease: Lease) -> Answer:
+        if lease.is_takeover and lease.attempt > self._max_attempts:
+            return attempts.CRASHED
         if self._observer is None:
-            try:
-                return *content_of(claim.messages[0].body), None
-            except InputError as error:
-                return NoBatch("no_record", f"with no observer, a message {error}"), None, None
-        try:
-            with anyio.fail_after(self._timeout):
-                reply = await self._observer(claim.messages)
-            if not isinstance(reply, Reply):
-                raise TypeError(f"the observer returned {type(reply).__name__}, not a reply")
-        except BaseException as error:
-            if is_failure(error):
-                return NoBatch("observer_failed", failure("", error).detail), None, error
-            claim._counts = not isinstance(error, anyio.get_cancelled_exc_class())
-            with anyio.move_on_after(self._lease, shield=True), suppress(StoreError):
-                await claim.release(0)
-            raise
-        return reply, None, None
+            return await attempts.read_reply(lease.messages[0])
+        deadline = Deadline(self._watchdog, self._observer_timeout)
+        return await attempts.observe(self._observer, lease.messages, deadline)
 
-    def _learn(self, outcome: Outcome, claim: InboxClaim, asked: float) -> None:
-        if outcome.status is Status.DEFERRED and outcome.reason in OUTAGES and not claim._counts:
-            self._pause(outcome.reason, asked, None)
-        elif outcome.reason in (*OUTAGES, "observer_failed", "crashed"):
-            return  # no sign either way
-        elif self._outages.served(asked):
-            self._log("info", "writegate.resumed")
+    async def _gate(self, lease: Lease, answer: Answer) -> Processed:
+        submission = Submission(
+            reply=answer.reply,
+            context=replaced(lease.context, claim_id=lease.id),
+            delivery=self._attempt(lease),
+            arrived_at=perf_counter(),
+            finish_reason=answer.finish_reason,
+            error=answer.error,
+        )
+        return await self._engine.process(submission, self._engine.enter(submission))
 
-    def _pause(self, reason: str | None, asked: float, error: Exception | None) -> None:
-        if seconds := self._outages.pause(asked):
-            cause = error_fields(error) if error else {}
-            self._log("warning", "writegate.paused", reason=reason, seconds=seconds, **cause)
+    def _attempt(self, lease: Lease) -> Attempt:
+        if self._observer is None:
+            return attempts.UnobservedAttempt(lease, self._owed)
+        answered_at = anyio.current_time()
+        is_to_blame = partial(self._outages.is_to_blame, _first_message(lease), answered_at)
+        return attempts.ObservedAttempt(lease, self._owed, is_to_blame)
+
+    async def _give_back(self, lease: Lease) -> None:
+        """If this fails, the lease runs out by itself."""
+        shield = Shield(self._watchdog, self._engine.settings.commit_timeout)
+        with suppress(StoreError, TimeoutError), shield:
+            await shield.finish(partial(lease.release, 0, uses_attempt=False))
+
+    def _learn(self, processed: Processed, asked_at: float) -> None:
+        """Pause in an outage, and resume once the provider has really answered."""
+        outcome = processed.outcome
+        reason = None
+        if outcome.status in (Status.DEFERRED, Status.ABANDONED):
+            reason = outcome.reason
+        if reason and REASONS[reason].is_outage:
+            if outcome.status is Status.DEFERRED and not processed.used_attempt:
+                self._pause(reason, asked_at, None)
+        elif reason not in ("observer_failed", "crashed") and self._outages.served(asked_at):
+            self._engine.log("info", "writegate.resumed")
+
+    def _pause(self, reason: str, asked_at: float, error: Exception | None) -> None:
+        seconds = self._outages.pause(asked_at)
+        if seconds is None:
+            return
+        cause = {}
+        if error:
+            cause = error_fields(error)
+        self._engine.log("warning", "writegate.paused", reason=reason, seconds=seconds, **cause)
 
     async def _renew(self) -> None:
         while True:
-            await anyio.sleep(self._lease / 3)
+            await anyio.sleep(self._lease_seconds / 3)
             if self._held:
                 # If this keeps failing, the lease runs out, and the commit is fenced off.
                 with suppress(StoreError):
-                    await self._inbox._renew(self._held, self._lease)
+                    await self._leases.renew(self._held, self._lease_seconds)
+
+
+def _first_message(lease: Lease) -> Hashable:
+    ctx = lease.context
+    return ctx.project, ctx.content_session_id, lease.messages[0].id

@@ -6,23 +6,33 @@ from typing import Any, Literal
 
 import attrs
 
-from writegate._chain import Chain
-from writegate._errors import ConfigError, WritegateError, missing_extra
-from writegate._records import Batch, Context, Observation, Reject, Scope
-from writegate._replies.collector import LIST_FIELDS, TEXT_FIELDS
-from writegate._serialization import to_plain
-from writegate._stage import overrides
+from writegate import (
+    Batch,
+    Chain,
+    ConfigError,
+    Context,
+    Observation,
+    Reject,
+    Scope,
+    Stage,
+    WritegateError,
+)
 from writegate.integrations.sync import Bridge
 
 try:
     from langgraph.store.base import BaseStore, Op, PutOp, Result
 except ImportError as error:
-    raise ImportError(missing_extra("langgraph", "langgraph")) from error
+    raise ImportError(
+        "langgraph is not installed; it comes with writegate's extra 'langgraph': "
+        'run pip install ".[langgraph]" in the writegate checkout'
+    ) from error
 
 __all__ = ["GatedStore", "PutRejected"]
 
 #: Where memory tools put their text. The first that a value has is the observation's narrative.
 _NARRATIVE_KEYS = ("narrative", "content", "text", "memory", "data")
+TEXT_FIELDS = ("type", "title", "subtitle", "narrative")
+LIST_FIELDS = ("facts", "concepts", "files_read", "files_modified")
 
 
 class PutRejected(WritegateError):
@@ -83,12 +93,12 @@ class GatedStore(BaseStore):
         default = Context(".".join(op.namespace), op.key, self._scope)
         ctx = self._context(op) if self._context else default
         self._check_needs(lambda need: getattr(ctx, need, None) is not None)
-        if not self._chain._is_open and any(overrides(s, "lifespan") for s in self._chain.stages):
+        if not self._chain.is_open and any(map(_has_lifespan, self._chain.stages)):
             raise ConfigError("a stage holds a resource: put inside `async with chain.open()`")
         observation, keys = _observation(op.value)
         result = await self._chain.run(Batch([observation]), ctx)
         if isinstance(result, Batch):
-            if len(result.observations) != 1 or result.observations[0]._keys:
+            if len(result.observations) != 1 or result.observations[0].unique_keys:
                 raise ConfigError("a put is one value: a stage cannot split it or give it a key")
             new = result.observations[0]
             return op if new is observation else op._replace(value=_value(new, keys, op.value))
@@ -98,11 +108,16 @@ class GatedStore(BaseStore):
         return None
 
     def _check_needs(self, is_met: Callable[[str], bool]) -> None:
-        for name, stage in zip(self._chain._names, self._chain.stages, strict=True):
+        for stage in self._chain.stages:
+            name = getattr(stage, "__name__", type(stage).__name__)
             for need in getattr(stage, "needs", ()):
                 if not is_met(need):
                     cure = "use it in a Pipeline" if need == "history" else "supply it in context="
                     raise ConfigError(f"{name} needs {need}, which a put does not have; {cure}")
+
+
+def _has_lifespan(stage: object) -> bool:
+    return isinstance(stage, Stage) and type(stage).lifespan is not Stage.lifespan
 
 
 def _is_put(op: Op | None) -> bool:
@@ -132,5 +147,5 @@ def _value(new: Observation, keys: dict[str, str], old: Mapping[str, Any]) -> di
         if name in keys or (item and name in (*TEXT_FIELDS, *LIST_FIELDS)):
             value[keys.get(name, name)] = list(item) if name in LIST_FIELDS else item
     if new.flags:
-        value["writegate_flags"] = [to_plain(flag) for flag in new.flags]
+        value["writegate_flags"] = [{"code": f.code, "detail": f.detail} for f in new.flags]
     return {key: value[key] for key in old if key in value} | value

@@ -1,0 +1,52 @@
+"""A built-in store: rows, ledger entries, the claim's id and its confirm are one transaction."""
+
+from collections.abc import Mapping
+
+from writegate._backends.protocol import Commit, Finish
+from writegate._concurrency import in_thread
+from writegate._errors import StoreUnavailable
+from writegate._protocols import History
+from writegate._records import Context, Owner, is_large
+from writegate._sql import commit as sql
+from writegate._sql.leases import Lease, Leases
+from writegate._sql.store import SqlStore, threads_of
+
+
+class BuiltinBackend:
+    owner: Owner = "store"
+    has_ledger = True
+    commit_finds_repeats = True
+
+    def __init__(self, store: SqlStore) -> None:
+        self._writer, self._reader = threads_of(store)
+        self.history: History = store
+        self.leases: Leases | None = Leases(self._writer, self._reader)
+
+    async def is_settled(self, ctx: Context, lease: Lease | None) -> bool:
+        keys = sql.claim_keys(ctx, self._hold(lease))
+        return bool(await self._reader.run(lambda db: sql.settled(db, keys)))
+
+    async def taken(self, keys: list[str]) -> Mapping[str, int]:
+        return await self._reader.run(lambda db: sql.taken(db, keys))
+
+    async def commit(self, commit: Commit, finish: Finish) -> sql.Result:
+        observations = commit.batch and commit.batch.observations
+        summary = commit.batch and commit.batch.summary
+        if is_large(observations, summary, commit.entries or None):
+            write = await in_thread(self._encode, commit)
+        else:
+            write = self._encode(commit)
+        return await finish(self._writer.commit(write).result)
+
+    def is_outage(self, error: BaseException) -> bool:
+        return isinstance(error, StoreUnavailable | TimeoutError)
+
+    def _encode(self, commit: Commit) -> sql.Write:
+        hold = self._hold(commit.lease)
+        return sql.Write(commit.context, commit.batch, commit.entries, hold, commit.replaces)
+
+    def _hold(self, lease: Lease | None) -> sql.Hold | None:
+        """A lease on another store's inbox is a claim like any other."""
+        if lease is not None and lease.writer is self._writer:
+            return lease.hold
+        return None

@@ -1,0 +1,55 @@
+"""A host's own store, with a built-in one beside it as the ledger, or with none."""
+
+from collections.abc import Mapping
+
+from writegate._backends.builtin import BuiltinBackend
+from writegate._backends.host_errors import is_outage
+from writegate._backends.protocol import Commit, Finish
+from writegate._protocols import History, Store
+from writegate._recent_history import RecentHistory
+from writegate._records import Context, Owner
+from writegate._sql.commit import Result
+from writegate._sql.leases import Lease, Leases
+from writegate._unique_keys import all_keys, has_keys
+
+_WRITTEN = Result("written")
+
+
+class HostBackend:
+    """Its history and its unique keys are only as good as this process's memory."""
+
+    owner: Owner = "host"
+    commit_finds_repeats = False
+
+    def __init__(
+        self, store: Store, ledger: BuiltinBackend | None, history: History | None = None
+    ) -> None:
+        self._store = store
+        self._ledger = ledger
+        self._recent = RecentHistory()
+        self.history: History = history or self._recent
+        self.has_ledger = ledger is not None
+        self.leases: Leases | None = None
+        if ledger is not None:
+            self.leases = ledger.leases
+
+    async def is_settled(self, ctx: Context, lease: Lease | None) -> bool:
+        return self._ledger is not None and await self._ledger.is_settled(ctx, lease)
+
+    async def taken(self, keys: list[str]) -> Mapping[str, int]:
+        known = self._recent.keys
+        return {key: known[key] for key in keys if key in known}
+
+    async def commit(self, commit: Commit, finish: Finish) -> Result:
+        batch, ctx = commit.batch, commit.context
+        if batch is not None:
+            if has_keys(batch) and (taken := await self.taken(all_keys(batch, ctx))):
+                return Result("conflict", taken=taken)
+            await self._store.save(batch, ctx)
+            self._recent.add(batch.observations, ctx)
+        if self._ledger is None:
+            return _WRITTEN
+        return await self._ledger.commit(commit._replace(batch=None), finish)
+
+    def is_outage(self, error: BaseException) -> bool:
+        return is_outage(error)

@@ -1,0 +1,30 @@
+"""The rejections that writegate itself makes when a stage fails or leaves nothing."""
+
+from traceback import format_exception_only
+
+from writegate._records import Dropped, Reject
+
+
+def describe(error: BaseException) -> str:
+    """An exception's type and message."""
+    return "".join(format_exception_only(error)).strip()
+
+
+def failure(reason: str, error: BaseException, stage: str | None = None) -> Reject:
+    return Reject(reason, describe(error), stage=stage, error=error)
+
+
+def overrun(seconds: float, stage: str | None = None) -> Reject:
+    error = TimeoutError(f"the stage ran for more than {seconds:g} s")
+    return failure("timeout", error, stage)
+
+
+def nothing_left(dropped: tuple[Dropped, ...]) -> Reject:
+    """The rejection of a batch that has lost its last record."""
+    if not dropped:
+        return Reject("removed")
+    last = dropped[-1]
+    detail = last.detail
+    if len(dropped) > 1:
+        detail = "; ".join(f"{each.stage}: {each.detail or each.reason}" for each in dropped)
+    return Reject(last.reason, detail, stage=last.stage, dropped=dropped)

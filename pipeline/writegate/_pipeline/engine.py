@@ -1,0 +1,211 @@
+"""One submission's way: wait for its turn, parse, judge, settle, report."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from anyio.lowlevel import cancel_shielded_checkpoint, checkpoint_if_cancelled
+
+from writegate._backends import Backend
+from writegate._concurrency import in_thread, is_failure
+from writegate._errors import StoreUnavailable
+from writegate._failures import failure
+from writegate._log import Log
+from writegate._pipeline.gating import Gating
+from writegate._pipeline.registry import Configured, ScopeChain
+from writegate._pipeline.reporting import Reporter, Subscribers
+from writegate._pipeline.sessions import Sessions, Ticket
+from writegate._pipeline.settlement import Settled, Settlement
+from writegate._pipeline.snapshots import NO_SNAPSHOT, take_snapshot
+from writegate._pipeline.timeouts import Deadline, Shield, Watchdog
+from writegate._pipeline.values import CANCELLED, REPEATED, Case, Submission, Verdict, verdict_on
+from writegate._records import Batch, NoBatch, Outcome, Reject, is_large
+from writegate._replies import too_many
+
+
+class Settings(NamedTuple):
+    """The keywords of `Pipeline` that the engine and the worker go by."""
+
+    stage_timeout: float
+    commit_timeout: float
+    max_attempts: int
+    retry_delay: float
+    stall_after: int
+    max_observations: int
+    parse: Callable[[str, str | None], Batch | NoBatch]
+
+
+class Processed(NamedTuple):
+    outcome: Outcome
+    #: For a deferral: whether it counted against the message.
+    used_attempt: bool
+
+
+class Engine:
+    """All that `Pipeline` and `Worker` share."""
+
+    def __init__(self, backend: Backend, configured: Configured, settings: Settings) -> None:
+        self.backend = backend
+        self.settings = settings
+        #: Whether new replies are taken.
+        self.is_open = False
+        self.log = Log()
+        self.watchdog = Watchdog(min(settings.stage_timeout, settings.commit_timeout))
+        self.gating = Gating(configured, self.log, settings.stage_timeout, self.watchdog)
+        self.sessions = Sessions()
+        self.subscribers = Subscribers(self.log)
+        self._settlement = Settlement(
+            backend, self.log, settings.max_attempts, settings.retry_delay
+        )
+        self._reporter = Reporter(self.log, settings.stall_after)
+
+    def check_open(self) -> None:
+        if not self.is_open:
+            raise RuntimeError("the pipeline is not open; use it inside its `async with`")
+
+    def check_caller(self) -> None:
+        self.check_open()
+        if self.gating.is_inside_stage():
+            raise RuntimeError("a stage cannot call its own pipeline: it would wait for itself")
+
+    def enter(self, submission: Submission) -> Ticket:
+        """Take a place in the session. It must be handed to `process` or to `give_back`."""
+        ctx = submission.context
+        return self.sessions.enter((ctx.project, ctx.content_session_id))
+
+    async def process(
+        self, submission: Submission, ticket: Ticket, *, dry_run: bool = False
+    ) -> Processed:
+        """If this is cancelled, the claim is settled before the cancellation goes on."""
+        if ticket.turn:
+            try:
+                await ticket.turn.wait()
+            except BaseException:
+                await self.give_back(submission, ticket)
+                raise
+        chain = self.gating.registry.acquire(submission.context.scope)
+        shield = Shield(self.watchdog, self.settings.commit_timeout)
+        try:
+            case, verdict = await self._judge(submission, chain, shield)
+            if dry_run:
+                settled = await self._settlement.preview(case, verdict, shield)
+                outcome = _outcome(case, settled)
+            else:
+                settled = await self._settlement.settle(case, verdict, shield)
+                outcome = self._report(case, settled)
+        finally:
+            self.gating.registry.release(chain)
+            self.sessions.leave(ticket)
+        shield.raise_interruption()
+        if self.subscribers.streams:  # A caller that never has to wait would starve them.
+            await cancel_shielded_checkpoint()
+        return Processed(outcome, settled.used_attempt)
+
+    async def give_back(self, submission: Submission, ticket: Ticket) -> None:
+        """Release the claim of a submission that was interrupted before its turn."""
+        scrubbers = self.gating.registry.current[submission.context.scope].steps.scrubbers
+        case = Case(submission, submission.reply, NO_SNAPSHOT, scrubbers, {})
+        if isinstance(submission.reply, Batch):
+            case = case._replace(snapshot=take_snapshot(submission.reply))
+        shield = Shield(self.watchdog, self.settings.commit_timeout)
+        try:
+            self._report(case, await self._settlement.settle(case, CANCELLED, shield))
+        finally:
+            self.sessions.leave(ticket)
+        shield.raise_interruption()
+
+    async def _judge(
+        self, submission: Submission, chain: ScopeChain, shield: Shield
+    ) -> tuple[Case, Verdict]:
+        """Never raises: a cancellation is left with the shield until the claim is released."""
+        content = submission.reply
+        snapshot = NO_SNAPSHOT
+        stage_us: dict[str, int] = {}
+        try:
+            if isinstance(content, str):
+                content = await self._parse(content, submission.finish_reason)
+            if isinstance(content, Batch):
+                snapshot = take_snapshot(content)
+            verdict = await self._verdict(submission, content, chain, stage_us)
+            await checkpoint_if_cancelled()
+        except BaseException as error:
+            if is_failure(error):
+                verdict = verdict_on(failure("exception", error))
+            else:
+                shield.postpone(error)
+                verdict = CANCELLED
+        return Case(submission, content, snapshot, chain.steps.scrubbers, stage_us), verdict
+
+    async def _parse(self, text: str, finish_reason: str | None) -> Batch | NoBatch:
+        if is_large(text):
+            return await in_thread(self.settings.parse, text, finish_reason)
+        return self.settings.parse(text, finish_reason)
+
+    async def _verdict(
+        self,
+        submission: Submission,
+        content: Batch | NoBatch,
+        chain: ScopeChain,
+        stage_us: dict[str, int],
+    ) -> Verdict:
+        if isinstance(content, Batch):
+            content = self._within_limits(content)
+        needs_work = bool(chain.steps.stages) or isinstance(content, NoBatch)
+        looks_ahead = needs_work or not self.backend.commit_finds_repeats
+        if looks_ahead and self.backend.has_ledger and (early := await self._look_up(submission)):
+            return early
+        if isinstance(content, NoBatch):
+            await self.gating.start(chain)  # A scrubber may need its resources for the ledger.
+            return Verdict(content.status, content.reason, content.detail, error=submission.error)
+        if not chain.steps.stages:
+            return verdict_on(content)
+        result = await self.gating.judge(chain, content, submission.context, stage_us)
+        if isinstance(result, Reject) and isinstance(result.error, StoreUnavailable):
+            return self._settlement.store_failure(result.error)
+        return verdict_on(result)
+
+    def _within_limits(self, batch: Batch) -> Batch | NoBatch:
+        if len(batch.observations) > self.settings.max_observations:
+            return too_many(self.settings.max_observations)
+        if not batch.observations and not batch.summary:
+            return NoBatch("empty")
+        return batch
+
+    async def _look_up(self, submission: Submission) -> Verdict | None:
+        """Spare the stages and a host's store a repeat. The commit has the last word."""
+        delivery = submission.delivery
+        if delivery.id is None:
+            return None
+        try:
+            with Deadline(self.watchdog, self.settings.commit_timeout):
+                if await self.backend.is_settled(submission.context, delivery.lease):
+                    return REPEATED
+        except Exception as error:
+            return self._settlement.store_failure(error)
+        return None
+
+    def _report(self, case: Case, settled: Settled) -> Outcome:
+        outcome = _outcome(case, settled)
+        observations_in = 0
+        if isinstance(case.content, Batch):
+            observations_in = len(case.content.observations)
+        error = settled.outgoing.verdict.error
+        self._reporter.report(outcome, observations_in, case.submission.arrived_at, error)
+        if self.subscribers.streams:
+            self.subscribers.publish(outcome)
+        return outcome
+
+
+def _outcome(case: Case, settled: Settled) -> Outcome:
+    context, verdict, batch, _ = settled.outgoing
+    return Outcome(
+        status=verdict.status,
+        context=context,
+        claim=settled.claim,
+        stage=verdict.stage,
+        reason=verdict.reason,
+        detail=verdict.detail,
+        batch=batch,
+        dropped=verdict.dropped,
+        ids=settled.ids,
+        stage_us=case.stage_us,
+    )

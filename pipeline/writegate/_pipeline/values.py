@@ -1,0 +1,71 @@
+"""The values that pass from one step of the pipeline to the next.
+
+They are named tuples because every batch makes them, and no frozen class is built faster.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from writegate._pipeline.deliveries import Delivery
+from writegate._pipeline.snapshots import Snapshot
+from writegate._records import Batch, Context, Dropped, LedgerEntry, NoBatch, Reject, Status
+from writegate._scrubbers import Scrubbers
+
+Reply = str | Batch | NoBatch
+
+
+class Submission(NamedTuple):
+    """A reply, and all that came with it."""
+
+    reply: Reply
+    context: Context
+    delivery: Delivery
+    #: By `time.perf_counter`.
+    arrived_at: float
+    finish_reason: str | None = None
+    source: object = None
+    #: The ledger entry that this is a replay of.
+    replays: LedgerEntry | None = None
+    #: The exception behind a `NoBatch`, such as an observer's.
+    error: BaseException | None = None
+
+
+class Case(NamedTuple):
+    """A submission that has been judged, or as much of that as was done."""
+
+    submission: Submission
+    #: The reply, parsed if it came to that.
+    content: Reply
+    #: The content's metadata as it was before any stage ran.
+    snapshot: Snapshot
+    scrubbers: Scrubbers
+    stage_us: Mapping[str, int]
+
+
+class Verdict(NamedTuple):
+    """What is to become of a submission."""
+
+    status: Status
+    reason: str | None = None
+    detail: str | None = None
+    stage: str | None = None
+    #: What is to be stored; None under any other status.
+    batch: Batch | None = None
+    dropped: tuple[Dropped, ...] = ()
+    error: BaseException | None = None
+
+
+REPEATED = Verdict(Status.REPEATED)
+CANCELLED = Verdict(Status.DEFERRED, "cancelled")
+
+
+def verdict_on(result: Batch | Reject) -> Verdict:
+    """The verdict that a chain's result calls for."""
+    if isinstance(result, Batch):
+        return Verdict(Status.STORED, None, None, None, result, result.dropped)
+    status = Status.REJECTED
+    if result.error:
+        status = Status.ERRORED
+    return Verdict(
+        status, result.reason, result.detail, result.stage, None, result.dropped, result.error
+    )
