@@ -27,7 +27,7 @@ class Chain:
 
     def __init__(self, stages: Iterable[StageLike] = ()) -> None:
         self._steps = Steps(stages)
-        self._scrubs = bool(self._steps.scrubbers)
+        self._scrubs = self._steps.scrubbers.are_present
         self.stages = self._steps.stages
         self.is_open = False
 

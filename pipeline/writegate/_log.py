@@ -10,19 +10,31 @@ import structlog
 class Log:
     def __init__(self) -> None:
         self._logger = structlog.get_logger("writegate")
+        self._is_bound = False
 
     def __call__(self, level: str, event: str, /, **fields: Any) -> None:
         self.write(level, event, fields)
 
     def write(self, level: str, event: str, fields: dict[str, Any]) -> None:
         try:
+            if not self._is_bound:
+                self._bind()
             getattr(self._logger, level)(event, **fields)
-        except Exception:  # a full disk or a closed pipe under the log must not stop settlement
+        except Exception:  # A full disk or a closed pipe under the log must not stop settlement.
             return
+
+    def _bind(self) -> None:
+        """Where the host lets loggers be cached, go past structlog's proxy, which is not free."""
+        if structlog.get_config()["cache_logger_on_first_use"]:
+            self._logger = self._logger.bind()
+            self._is_bound = True
 
 
 def error_fields(error: BaseException) -> dict[str, str | None]:
     """An exception's type and place. Its message may quote memory, so it is never logged."""
-    places = [(frame.f_code.co_filename, line) for frame, line in walk_tb(error.__traceback__)]
-    where = f"{'/'.join(PurePath(places[-1][0]).parts[-2:])}:{places[-1][1]}" if places else None
-    return {"error": type(error).__name__, "error_at": where}
+    place = None
+    if frames := list(walk_tb(error.__traceback__)):
+        frame, line = frames[-1]
+        folder_and_file = PurePath(frame.f_code.co_filename).parts[-2:]
+        place = f"{'/'.join(folder_and_file)}:{line}"
+    return {"error": type(error).__name__, "error_at": place}

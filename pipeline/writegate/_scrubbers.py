@@ -17,15 +17,12 @@ WITHHELD = "[withheld]"
 
 
 class Scrubbers:
-    """False if no stage scrubs, so that callers can skip the work."""
-
     def __init__(self, named_stages: Iterable[tuple[str, StageLike]]) -> None:
         self._stages: list[tuple[str, Stage]] = [
             (name, stage) for name, stage in named_stages if overrides(stage, "scrub")
         ]
-
-    def __bool__(self) -> bool:
-        return bool(self._stages)
+        #: Whether any stage scrubs at all.
+        self.are_present = bool(self._stages)
 
     async def for_caller(self, result: Batch | Reject) -> Batch | Reject:
         """Scrub a chain's result for a caller that stores and reports it by itself."""

@@ -56,16 +56,17 @@ class Steps:
                 if not is_failure(error):
                     raise
                 result = failure("exception", error)
-            if clock and clock.stage_ended(name):
+            if clock is not None and clock.stage_ended(name):
                 result = overrun(clock.limit)
+            if result is batch and hook is None:
+                continue
             if result is not batch:
                 result = await _read_result(result, batch, name, stage)
-            if hook:
+            if hook is not None:
                 hook(StageResult(name, stage, ctx, batch, result))
-            if result is not batch:
-                if isinstance(result, Reject):
-                    return result
-                batch = result
+            if isinstance(result, Reject):
+                return result
+            batch = result
         return batch
 
 

@@ -34,12 +34,6 @@ class Settings(NamedTuple):
     parse: Callable[[str, str | None], Batch | NoBatch]
 
 
-class Processed(NamedTuple):
-    outcome: Outcome
-    #: For a deferral: whether it counted against the message.
-    used_attempt: bool
-
-
 class Engine:
     """All that `Pipeline` and `Worker` share."""
 
@@ -74,7 +68,7 @@ class Engine:
 
     async def process(
         self, submission: Submission, ticket: Ticket, *, dry_run: bool = False
-    ) -> Processed:
+    ) -> Outcome:
         """If this is cancelled, the claim is settled before the cancellation goes on."""
         if ticket.turn:
             try:
@@ -98,7 +92,7 @@ class Engine:
         shield.raise_interruption()
         if self.subscribers.streams:  # A caller that never has to wait would starve them.
             await cancel_shielded_checkpoint()
-        return Processed(outcome, settled.used_attempt)
+        return outcome
 
     async def give_back(self, submission: Submission, ticket: Ticket) -> None:
         """Release the claim of a submission that was interrupted before its turn."""
@@ -149,10 +143,11 @@ class Engine:
     ) -> Verdict:
         if isinstance(content, Batch):
             content = self._within_limits(content)
-        needs_work = bool(chain.steps.stages) or isinstance(content, NoBatch)
-        looks_ahead = needs_work or not self.backend.commit_finds_repeats
-        if looks_ahead and self.backend.has_ledger and (early := await self._look_up(submission)):
-            return early
+        if self.backend.has_ledger:
+            only_commits = isinstance(content, Batch) and not chain.steps.stages
+            commit_is_enough = only_commits and self.backend.commit_finds_repeats
+            if not commit_is_enough and (early := await self._look_up(submission)):
+                return early
         if isinstance(content, NoBatch):
             await self.gating.start(chain)  # A scrubber may need its resources for the ledger.
             return Verdict(content.status, content.reason, content.detail, error=submission.error)

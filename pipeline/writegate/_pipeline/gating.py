@@ -8,8 +8,6 @@ from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from typing import Any, Self
 
-import anyio
-
 from writegate._concurrency import in_thread, is_failure, service, task_group
 from writegate._config import Config
 from writegate._errors import ConfigError, StartError, StoreUnavailable
@@ -94,7 +92,7 @@ class Gating:
         if chain.lifespans and (refusal := await self.start(chain)):
             return refusal
         steps = chain.steps
-        with anyio.CancelScope() as scope:
+        with self.watchdog.new_scope() as scope:
             timer = StageTimer(scope, self._timeout, self.watchdog, stage_us)
             self.watchdog.start(timer)
             token = self._inside.set(timer)

@@ -31,7 +31,7 @@ def scrub_out(case: Case, verdict: Verdict, owner: Owner) -> Outgoing:
     """A batch that cannot be scrubbed comes out as `errored`."""
     scrubbers = case.scrubbers
     context = case.submission.context
-    if scrubbers:
+    if scrubbers.are_present:
         context = scrubbers.for_report(context)
         verdict = scrub_verdict(verdict, scrubbers)
     batch = verdict.batch
@@ -57,7 +57,7 @@ def takes_long(case: Case, verdict: Verdict) -> bool:
     if batch.dropped or batch.unread:
         return is_large(batch, _source_of(case.submission))
     evidence = case.submission.context.evidence
-    return bool(case.scrubbers) and is_large(batch.observations, batch.summary, evidence)
+    return case.scrubbers.are_present and is_large(batch.observations, batch.summary, evidence)
 
 
 def scrub_verdict(verdict: Verdict, scrubbers: Scrubbers) -> Verdict:

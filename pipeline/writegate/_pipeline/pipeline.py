@@ -154,8 +154,7 @@ class Pipeline:
                 be queued again.
         """
         submission = self._submission(batch_or_reply, ctx, claim, finish_reason, source)
-        processed = await self._engine.process(submission, self._engine.enter(submission))
-        return processed.outcome
+        return await self._engine.process(submission, self._engine.enter(submission))
 
     async def submit(
         self,
@@ -209,8 +208,7 @@ class Pipeline:
         ctx = replaced(entry.context, claim_id=f"{entry.context.claim_id or ''}#{entry.id}")
         submission = Submission(batch, ctx, NO_CLAIM, perf_counter(), replays=entry)
         ticket = self._engine.enter(submission)
-        processed = await self._engine.process(submission, ticket, dry_run=dry_run)
-        return processed.outcome
+        return await self._engine.process(submission, ticket, dry_run=dry_run)
 
     async def _replayable(self, entry: LedgerEntry) -> Batch | None:
         if entry.owner not in ("store", self._engine.backend.owner):

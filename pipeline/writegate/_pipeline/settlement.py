@@ -29,8 +29,6 @@ class Settled(NamedTuple):
     outgoing: Outgoing
     claim: Literal["confirmed", "released"] | None = None
     ids: tuple[int, ...] = ()
-    #: For a deferral: whether it counted against the message.
-    used_attempt: bool = False
 
 
 class Settlement:
@@ -136,7 +134,7 @@ class Settlement:
         outgoing = await self._scrub(case, verdict, shield)
         if delivery.id is None:
             return Settled(outgoing)
-        return Settled(outgoing, "released", used_attempt=uses_attempt)
+        return Settled(outgoing, "released")
 
     def _delay(self, releases: int, verdict: Verdict) -> float:
         if verdict.reason == "cancelled":

@@ -10,6 +10,7 @@ loop is free. It is hardly charged while other work holds the loop, since it cou
 import math
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from time import perf_counter
 from types import TracebackType, coroutine
 from typing import Any, TypeVar
@@ -65,6 +66,11 @@ class Watchdog:
         self._held = 0.0
         self._store_reads = 0
         self._store_answered = False
+
+    @cached_property
+    def new_scope(self) -> type[anyio.CancelScope]:
+        """The running loop's own class. `anyio.CancelScope` looks it up anew for each scope."""
+        return type(anyio.CancelScope())
 
     def start(self, timer: Timer) -> None:
         self._timers.add(timer)
@@ -134,7 +140,8 @@ class StageTimer(Timer):
             if held + self.waited >= self.limit:
                 return True
         self._began = now
-        self.restart()
+        if self.held:  # Otherwise it never waited, and there is nothing to reset.
+            self.restart()
         return False
 
     @property
@@ -177,7 +184,7 @@ class Deadline:
         self._limit = limit
 
     def __enter__(self) -> None:
-        scope = anyio.CancelScope(shield=self._shielded)
+        scope = self._watchdog.new_scope(shield=self._shielded)
         scope.__enter__()
         self._timer = Timer(scope, self._limit)
         self._watchdog.start(self._timer)

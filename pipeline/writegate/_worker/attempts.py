@@ -40,8 +40,11 @@ class Attempt(InboxDelivery):
     def __init__(self, lease: Lease, owed: list[Release]) -> None:
         super().__init__(lease)
         self._owed = owed
+        #: Whether it ended in a release that counted against the messages.
+        self.was_counted = False
 
     async def release(self, delay: float, *, uses_attempt: bool) -> None:
+        self.was_counted = uses_attempt
         try:
             await super().release(delay, uses_attempt=uses_attempt)
         except BaseException:

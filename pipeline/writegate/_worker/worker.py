@@ -12,11 +12,10 @@ from anyio.lowlevel import checkpoint_if_cancelled
 from writegate._concurrency import service, task_group
 from writegate._errors import StoreError, StoreUnavailable
 from writegate._log import error_fields
-from writegate._pipeline.engine import Processed
 from writegate._pipeline.pipeline import Pipeline, engine_of
 from writegate._pipeline.timeouts import Deadline, Shield, Watchdog
 from writegate._pipeline.values import Submission
-from writegate._records import REASONS, Status, replaced
+from writegate._records import REASONS, Outcome, Status, replaced
 from writegate._sql.leases import Demand, Lease
 from writegate._worker import attempts
 from writegate._worker.attempts import Answer, Attempt, Observer, Release
@@ -171,9 +170,10 @@ class Worker:
             except BaseException:
                 await self._give_back(lease)
                 raise
-            processed = await self._gate(lease, answer)
-            self._learn(processed, asked_at)
-            if processed.outcome.status is not Status.DEFERRED:
+            attempt = self._attempt(lease)
+            outcome = await self._gate(attempt, answer)
+            self._learn(outcome, attempt, asked_at)
+            if outcome.status is not Status.DEFERRED:
                 self._outages.forget(_first_message(lease))
         finally:
             del self._held[lease]
@@ -187,11 +187,11 @@ class Worker:
         deadline = Deadline(self._watchdog, self._observer_timeout)
         return await attempts.observe(self._observer, lease.messages, deadline)
 
-    async def _gate(self, lease: Lease, answer: Answer) -> Processed:
+    async def _gate(self, attempt: Attempt, answer: Answer) -> Outcome:
         submission = Submission(
             reply=answer.reply,
-            context=replaced(lease.context, claim_id=lease.id),
-            delivery=self._attempt(lease),
+            context=replaced(attempt.lease.context, claim_id=attempt.id),
+            delivery=attempt,
             arrived_at=perf_counter(),
             finish_reason=answer.finish_reason,
             error=answer.error,
@@ -211,14 +211,13 @@ class Worker:
         with suppress(StoreError, TimeoutError), shield:
             await shield.finish(partial(lease.release, 0, uses_attempt=False))
 
-    def _learn(self, processed: Processed, asked_at: float) -> None:
+    def _learn(self, outcome: Outcome, attempt: Attempt, asked_at: float) -> None:
         """Pause in an outage, and resume once the provider has really answered."""
-        outcome = processed.outcome
         reason = None
         if outcome.status in (Status.DEFERRED, Status.ABANDONED):
             reason = outcome.reason
         if reason and REASONS[reason].is_outage:
-            if outcome.status is Status.DEFERRED and not processed.used_attempt:
+            if outcome.status is Status.DEFERRED and not attempt.was_counted:
                 self._pause(reason, asked_at, None)
         elif reason not in ("observer_failed", "crashed") and self._outages.served(asked_at):
             self._engine.log("info", "writegate.resumed")
