@@ -111,7 +111,7 @@ def _lost_facts(edited: list[Observation], new: list[Observation]) -> list[Obser
     """As many facts as the edits have taken away, unless their words live on in another field."""
     facts = [(each, fact) for each in edited for fact in each.facts]
     remaining_facts = [fact for each in new for fact in each.facts]
-    shortfall = len(facts) - len(remaining_facts)
+    shortfall = max(len(facts) - len(remaining_facts), _shortfall_by_descent(edited, new))
     if shortfall <= 0:
         return []
     kept = set(remaining_facts)
@@ -120,6 +120,15 @@ def _lost_facts(edited: list[Observation], new: list[Observation]) -> list[Obser
     lost = [(each, fact) for each, fact in facts if shares.get(fact, 1) < 1]
     lost.sort(key=lambda pair: shares[pair[1]])
     return [lone_fact(each, fact) for each, fact in lost[:shortfall]]
+
+
+def _shortfall_by_descent(edited: list[Observation], new: list[Observation]) -> int:
+    """The facts that single observations have lost, whatever the others have gained."""
+    inherited: Counter[int] = Counter()
+    for each in new:
+        inherited[id(each.metadata)] += len(each.facts)
+    parents = [each for each in edited if id(each.metadata) in inherited]
+    return sum(max(0, len(each.facts) - inherited[id(each.metadata)]) for each in parents)
 
 
 def _without(
