@@ -1,29 +1,41 @@
 """Read the fields of one `<observation>` or `<summary>`."""
 
-import re
 from typing import Literal
 
-from writegate._replies.collector import LIST_FIELDS, SUMMARY_FIELDS, TEXT_FIELDS
-from writegate._replies.drafts import Draft, Loose
+import attrs
+
+from writegate._replies.attributes import attributes_of, naming_attributes, own_name
+from writegate._replies.collector import LIST_FIELDS
+from writegate._replies.drafts import Loose
 from writegate._replies.echoes import WRAPPER_FIELDS
 from writegate._replies.escapes import content
-from writegate._replies.lists import split_facts, split_names
-from writegate._replies.markup import KNOWN_TAGS, LIST_OF_ITEM, Markup
-from writegate._replies.tags import ASIDES, ROOTS, SKIPS, Tag
+from writegate._replies.markup import KNOWN_TAGS, Markup
+from writegate._replies.names import is_plain_name, join_pairs, with_name
+from writegate._replies.tags import ASIDES, ROOTS, SKIPS, Tag, field_name
+from writegate._replies.values import BlockValues
 
 #: A block ends with its closing tag, at the start of another block, or with the reply.
 Ending = Literal["closed", "interrupted", "cut"]
 
-_TEXT_FIELDS_OF = {"observation": TEXT_FIELDS, "summary": SUMMARY_FIELDS}
-_ATTRIBUTE = re.compile(r"""\s(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'/]+))""")
+#: How many names of the tags around a value are kept with it, from the inside out.
+_MAX_GROUP_NAMES = 4
+
+
+@attrs.frozen
+class _Group:
+    """An invented tag around other tags, such as `<db>` in `<db><password>`."""
+
+    #: The index of its closing tag.
+    closer: int
+    #: Its names, after those of the groups around it.
+    names: list[str]
 
 
 class Block:
     """Reads from the opening tag at `index` to the end of the block, whatever ends it."""
 
-    def __init__(self, markup: Markup, index: int, private: int) -> None:
+    def __init__(self, markup: Markup, index: int) -> None:
         self.root = markup.tags[index]
-        self.draft = Draft()
         self.has_children = False
         #: A field was not closed, or a list was written as lines of text.
         self.mended = False
@@ -35,11 +47,12 @@ class Block:
         self.end = self.root.end
         self._markup = markup
         self._tags = markup.tags
-        self._is_observation = self.root.name == "observation"
-        self._text_fields = _TEXT_FIELDS_OF[self.root.name]
-        self._open_list: str | None = None
-        self._private = private
+        self._source = markup.source
+        self._values = BlockValues(self.root.name)
+        self._groups: list[_Group] = []
         self.ending = self._read()
+        self.draft = self._values.finish()
+        self.mended |= self._values.split_a_list
         self._read_root_attributes()
 
     def _read(self) -> Ending:
@@ -48,11 +61,11 @@ class Block:
         while self.next < len(self._tags):
             index = self.next
             tag = self._tags[index]
-            if self._markup.begins_block(index):
+            if tag.name in ROOTS and self._markup.begins_block(index):
                 self._read_text_until(tag.start)
                 return "interrupted"
             self.next += 1
-            if self._closes_root(tag):
+            if tag.closes and self._closes_root(tag):
                 self._step_over(tag)
                 self.in_field = False
                 return "closed"
@@ -62,18 +75,23 @@ class Block:
             elif self._is_structure(index):
                 self._step_over(tag)
                 self._read_child(index)
-        self.end = len(self._markup.text)
+        self.end = len(self._source.text)
         return "cut"
 
     def _read_root_attributes(self) -> None:
         """Read `<observation type="bugfix">`. An element of the same name comes first."""
-        for name, *values in _ATTRIBUTE.findall(self.root.attributes):
-            if name.lower() in self._text_fields and not self.draft.fields.get(name.lower()):
-                self.draft.fields[name.lower()] = content("".join(values)) or None
+        fields = self.draft.fields
+        has_unused = False
+        for attribute in attributes_of(self.root, self._source):
+            name = field_name(attribute.name)
+            if name in self._values.text_fields and not fields.get(name):
+                fields[name] = attribute.value or None
+            elif name in KNOWN_TAGS and attribute.value not in ("", fields.get(name)):
+                has_unused = True
+        if has_unused:
+            self._keep_unused(self.root)
 
     def _closes_root(self, tag: Tag) -> bool:
-        if not tag.closes:
-            return False
         # A model sometimes closes a summary, or its last block, with the wrong tag.
         is_slip = tag.name in ("observation", "observations") and tag.placed
         return is_slip or tag.name == self.root.name
@@ -85,7 +103,7 @@ class Block:
             return self._wraps_fields(index)
         if tag.name in LIST_FIELDS:
             return True
-        if tag.name in KNOWN_TAGS and (tag.partner or tag.placed or self._open_list):
+        if tag.name in KNOWN_TAGS and (tag.partner or tag.placed or self._values.open_list):
             return True
         if tag.closes:
             return tag.adjacent
@@ -97,24 +115,54 @@ class Block:
     def _wraps_fields(self, index: int) -> bool:
         """Tell `<private><fact>a</fact></private>` from a private span in a sentence."""
         if self._tags[index].closes:
-            return self._private > 0
+            # It closes a span that began before the text that is not yet read.
+            return self._source.is_within_span(self.end)
         return self._markup.first_child(index) is not None
 
     def _read_child(self, index: int) -> None:
         self.has_children = True
         tag = self._tags[index]
         if tag.name == "private":
-            self._private += -1 if tag.closes else 1
-        elif tag.name in LIST_FIELDS and self._is_observation:
-            self._open_list = None
-            if not tag.closes and not tag.empty:
-                self._open_list = tag.name
+            return  # `Source` marks what is in it
+        if tag.name in LIST_FIELDS and self._values.has_lists:
+            self._read_list_tag(tag)
         elif tag.closes:
             return
         elif tag.empty:
             self._read_empty_tag(tag)
-        elif not self._is_group(index):
-            self._add_value(tag.name, self._read_body(tag))
+        elif tag.partner and self._is_group(index):
+            names = self._names_for(tag)
+            self._groups.append(_Group(tag.partner, names[-_MAX_GROUP_NAMES:]))
+        else:
+            name = "_".join(self._names_for(tag))
+            self._values.add(Loose(self._read_body(tag), tag.name, name))
+
+    def _read_list_tag(self, tag: Tag) -> None:
+        # The groups around a list do not name its items.
+        self._groups.clear()
+        self._values.open_list = None
+        if not tag.closes and not tag.empty:
+            self._values.open_list = tag.name
+
+    def _names_for(self, tag: Tag) -> list[str]:
+        """The names of the value in a tag, from the outside in: "db" and "password"."""
+        names = self._tag_names(tag)
+        if tag.attributes:
+            names += naming_attributes(tag, self._source)
+        return names
+
+    def _tag_names(self, tag: Tag) -> list[str]:
+        if tag.name in KNOWN_TAGS:
+            return []
+        return self._group_names() + own_name(tag, self._source)
+
+    def _group_names(self) -> list[str]:
+        """The names of the groups around the text that is not yet read."""
+        while self._groups and self._tags[self._groups[-1].closer].start < self.end:
+            self._groups.pop()
+        if not self._groups:
+            return []
+        return self._groups[-1].names
 
     def _is_group(self, index: int) -> bool:
         """Whether it is an invented tag around other tags: `<content><title>A</title>`."""
@@ -126,10 +174,32 @@ class Block:
 
     def _read_empty_tag(self, tag: Tag) -> None:
         """Read `<skip_summary/>` or `<file path="a.py"/>`."""
-        if tag.name in SKIPS and self._is_observation:
-            self.draft.fields["type"] = "skip"
-        elif given := _ATTRIBUTE.search(tag.attributes):
-            self._add_value(tag.name, self._value("".join(given.groups("")[1:])))
+        if tag.name in SKIPS and self._values.has_lists:
+            self._values.draft.fields["type"] = "skip"
+            return
+        pieces = self._attribute_values(tag)
+        unnamed = [piece for piece in pieces if not piece.name]
+        is_field_or_item = tag.name in KNOWN_TAGS or self._values.open_list
+        if len(pieces) == 1:
+            self._values.add(attrs.evolve(pieces[0], tag=tag.name))
+        elif unnamed and is_field_or_item:  # <file path="a.py" lines="1-9"/>
+            self._values.add(attrs.evolve(unnamed[0], tag=tag.name))
+            self._keep_unused(tag)
+        else:
+            self._values.add(Loose(", ".join(map(with_name, pieces)), tag.name))
+
+    def _attribute_values(self, tag: Tag) -> list[Loose]:
+        tag_names = self._tag_names(tag)
+        pieces = []
+        for attribute in attributes_of(tag, self._source):
+            names = list(tag_names)
+            if not is_plain_name(attribute.name):
+                names.append(attribute.written_name)
+            pieces.append(Loose(attribute.value, attribute.name, "_".join(names), is_quoted=True))
+        return join_pairs(piece for piece in pieces if piece.text)
+
+    def _keep_unused(self, tag: Tag) -> None:
+        self._values.draft.unused.append(self._source.piece(tag.start, tag.end))
 
     def _read_body(self, opener: Tag) -> str:
         last = self._end_of_body(opener)
@@ -141,7 +211,7 @@ class Block:
             self.end = body_end
         else:
             self._continue_after(last)
-        return self._value(self._markup.text[opener.end : body_end])
+        return content(self._source.piece(opener.end, body_end))
 
     def _end_of_body(self, opener: Tag) -> int:
         """The index of the tag that ends an element, which need not be its closing tag."""
@@ -157,30 +227,11 @@ class Block:
     def _ends_unpaired(self, tag: Tag, opener: Tag) -> bool:
         if _closes(tag, opener):
             return True
-        is_next_item = tag.name == opener.name and self._open_list and not tag.partner
+        is_next_item = tag.name == opener.name and self._values.open_list and not tag.partner
         if is_next_item:  # <fact>a<fact>b
             return True
         is_root_closer = tag.closes and tag.name in ROOTS
         return tag.placed and (tag.name in KNOWN_TAGS or is_root_closer)
-
-    def _add_value(self, name: str, value: str) -> None:
-        if not value:
-            return
-        list_name = LIST_OF_ITEM.get(name, self._open_list)
-        if name in self._text_fields:
-            self._open_list = None
-            self._set_field(name, value)
-        elif list_name and self._is_observation:
-            self.draft.fields.setdefault(list_name, []).append(value)
-        else:
-            self.draft.loose.append(Loose(value, name))
-
-    def _set_field(self, name: str, value: str) -> None:
-        """The first value counts, and a second one is loose text."""
-        if self.draft.fields.get(name):
-            self.draft.loose.append(Loose(value, name))
-        else:
-            self.draft.fields[name] = value
 
     def _continue_after(self, index: int) -> None:
         self.next = index + 1
@@ -192,24 +243,11 @@ class Block:
 
     def _read_text_until(self, offset: int) -> None:
         """Take the text that stands in no field."""
-        text = self._value(self._markup.text[self.end : offset])
+        if self._source.text[self.end : offset].strip():
+            raw = self._source.piece(self.end, offset)
+            name = "_".join(self._group_names())
+            self._values.add_prose(Loose(content(raw), name=name))
         self.end = offset
-        if not text:
-            return
-        if not self._open_list or "<private" in text.lower():
-            self.draft.loose.append(Loose(text))
-            return
-        self.mended = True
-        items = self.draft.fields.setdefault(self._open_list, [])
-        if self._open_list == "facts":
-            items.extend(split_facts(text))
-        else:
-            items.extend(split_names(text))
-
-    def _value(self, raw: str) -> str:
-        # A span around fields is repeated in each, where a scrubber can see it.
-        value = content(raw)
-        return f"<private>{value}</private>" if value and self._private else value
 
 
 def _closes(tag: Tag, opener: Tag) -> bool:

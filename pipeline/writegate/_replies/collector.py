@@ -3,16 +3,23 @@
 The readers of each layout only find fields. The rules for their content all start here.
 """
 
+import re
+from collections.abc import Sequence
+
 import attrs
 
 from writegate._records import Batch, Observation, Summary
 from writegate._replies.drafts import Draft, Fields
 from writegate._replies.echoes import remove_placeholders, remove_wrapper
+from writegate._replies.names import open_quote
 from writegate._replies.salvage import salvage_observation, salvage_summary
+from writegate._replies.spans import holds_span
 
 TEXT_FIELDS = ("type", "title", "subtitle", "narrative")
 LIST_FIELDS = ("facts", "concepts", "files_read", "files_modified")
 SUMMARY_FIELDS = tuple(field.name for field in attrs.fields(Summary))
+
+_WORDS = re.compile(r"[\w\s/-]*+")
 
 
 class TooMany(Exception):
@@ -80,6 +87,8 @@ class Collector:
             self.repair("echo_removed")
         if not echoed or _is_memory(draft.fields):
             self._add(draft.fields, text)
+        for tag in draft.unused:
+            self.set_aside(tag)
 
     def summary(self, draft: Draft, text: str) -> None:
         """Take a summary, which replaces any earlier one."""
@@ -89,6 +98,8 @@ class Collector:
         if draft.loose:
             self.repair("salvaged")
             salvage_summary(draft)
+        for tag in draft.unused:
+            self.set_aside(tag)
         if not any(draft.fields.values()):
             return
         if self._summary:
@@ -112,8 +123,8 @@ class Collector:
             return
         if len(self._observations) == self._max_observations:
             raise TooMany
-        if fields.get("concepts"):
-            _tidy_concepts(fields)
+        if concepts := fields.get("concepts"):
+            fields["concepts"] = _tidy_concepts(concepts, fields.get("type"))
         self._observations.append(Observation(**fields))
 
 
@@ -129,15 +140,22 @@ def _remove_echoes(draft: Draft) -> bool:
     return had_placeholders or had_wrapper
 
 
-def _tidy_concepts(fields: Fields) -> None:
+def _tidy_concepts(concepts: Sequence[str], kind: str | None) -> Sequence[str]:
     """Cut "gotcha: a trap" to "gotcha", and drop a concept that repeats the type."""
-    kind = (fields.get("type") or "").lower()
-    joined = " ".join(fields["concepts"]).lower()
-    if ":" in joined or (kind and kind in joined):
-        concepts = map(_without_explanation, fields["concepts"])
-        fields["concepts"] = [each for each in concepts if each and each.lower() != kind]
+    joined = " ".join(concepts).lower()
+    if ":" in joined:
+        concepts = list(filter(None, map(_without_explanation, concepts)))
+    if kind and kind.lower() in joined:
+        concepts = [concept for concept in concepts if concept.lower() != kind.lower()]
+    return concepts
 
 
 def _without_explanation(concept: str) -> str:
-    head, _, _ = concept.partition(":")
+    """A colon inside a value, as in `password=ab:cd`, is no place to cut: half of it would stay."""
+    head, colon, explanation = concept.partition(":")
+    if not colon:
+        return concept
+    is_in_word = explanation[:1].strip() and not _WORDS.fullmatch(head)
+    if is_in_word or open_quote(head) is not None or holds_span(head):
+        return concept
     return head.rstrip()

@@ -7,16 +7,23 @@ import attrs
 Fields = dict[str, Any]
 
 
-@attrs.frozen
+# Not frozen: one is made for every value, and a frozen one takes three times as long.
+@attrs.define
 class Loose:
     """Text in a block that belongs to no field."""
 
     text: str
     #: The tag or key that it stood in, in lower case. Plain prose has none.
     tag: str = ""
+    #: The name that must stay with the text, such as "db_password". Most text needs none.
+    name: str = ""
+    #: It stood in quotes, as a JSON string or an attribute.
+    is_quoted: bool = False
 
 
 @attrs.define
 class Draft:
     fields: Fields = attrs.Factory(dict)
     loose: list[Loose] = attrs.Factory(list)
+    #: Tags with content that the record has no place for. They go to the ledger.
+    unused: list[str] = attrs.Factory(list)

@@ -1,4 +1,4 @@
-"""Decode the entities and CDATA sections in the text of a field."""
+"""Deal with escaped text: XML's entities and CDATA sections, and JSON's backslashes."""
 
 import re
 import sys
@@ -20,6 +20,8 @@ def unescape(text: str) -> str:
 
 def content(text: str) -> str:
     """The text of a field: CDATA as it stands, the rest with its entities decoded."""
+    if CDATA_START not in text:
+        return unescape(text).strip()
     pieces = []
     offset = 0
     while (start := text.find(CDATA_START, offset)) >= 0:
@@ -35,6 +37,11 @@ def content(text: str) -> str:
             pieces.append(text[start + len(CDATA_START) : end])
     pieces.append(unescape(text[offset:]))
     return "".join(pieces).strip()
+
+
+def mask_json_escapes(text: str) -> str:
+    """A copy of the same length in which every quote starts or ends a string."""
+    return text.replace("\\\\", "__").replace('\\"', "__")
 
 
 def _character(entity: re.Match[str]) -> str:

@@ -4,11 +4,11 @@ A property test holds it equal to `general_path.read`, which takes every other r
 """
 
 import re
-from collections.abc import Callable
 
 from writegate._replies.collector import Collector
 from writegate._replies.drafts import Fields
-from writegate._replies.escapes import unescape
+from writegate._replies.escapes import content, unescape
+from writegate._replies.spans import find_spans
 
 # A value that begins like one of the template's placeholders needs a closer look.
 _VALUE = r"\s*+(?![\[{]|\.\.\.|…|&#)[^<]*+"
@@ -23,7 +23,12 @@ def _list(name: str, item: str) -> str:
 
 
 _START = re.compile(r"\s*+(?:```(?:xml)?\s++)?")
+_ESCAPED_TAG = re.compile(r"&(?i:#|lt;\\?/?private)")
 _END = re.compile(r"(?:```\s*+)?")
+#: The items of a list that are not empty.
+_FACTS = re.compile(r"<fact>\s*+([^<]++)")
+_CONCEPTS = re.compile(r"<concept>\s*+([^<]++)")
+_FILES = re.compile(r"<file>\s*+([^<]++)")
 _BLOCK = re.compile(
     r"<observation>\s*+"
     + _text("type")
@@ -49,31 +54,36 @@ def read(text: str, collector: Collector) -> bool:
         offset = block.end()
     if not blocks or not _END.fullmatch(text, offset):
         return False
-    clean: Callable[[str], str] = str.strip
-    if "&" in text:
-        clean = _unescaped
+    if _has_span(text):
+        return False
+    has_entities = "&" in text
     for block in blocks:
         kind, title, subtitle, facts, narrative, concepts, read, modified = block.groups("")
+        if has_entities:
+            kind, title, subtitle, narrative = map(unescape, (kind, title, subtitle, narrative))
         fields: Fields = {
-            "type": clean(kind) or None,
-            "title": clean(title) or None,
-            "subtitle": clean(subtitle) or None,
-            "facts": _items(facts, "<fact>", "</fact>", clean),
-            "narrative": clean(narrative) or None,
-            "concepts": _items(concepts, "<concept>", "</concept>", clean),
-            "files_read": _items(read, "<file>", "</file>", clean),
-            "files_modified": _items(modified, "<file>", "</file>", clean),
+            "type": kind.strip() or None,
+            "title": title.strip() or None,
+            "subtitle": subtitle.strip() or None,
+            "facts": _items(facts, _FACTS),
+            "narrative": narrative.strip() or None,
+            "concepts": _items(concepts, _CONCEPTS),
+            "files_read": _items(read, _FILES),
+            "files_modified": _items(modified, _FILES),
         }
         collector.plain_observation(fields, block[0])
     return True
 
 
-def _items(text: str, opening: str, closing: str, clean: Callable[[str], str]) -> tuple[str, ...]:
-    if not text:
-        return ()
-    parts = text.replace(closing, "").split(opening)
-    return tuple(filter(None, map(clean, parts)))
+def _has_span(text: str) -> bool:
+    """A private key or an escaped `<private>` tag needs no markup, and may span fields."""
+    # A single character is found many times faster than a word.
+    may_have_key = "V" in text and "Y" in text and "PRIVATE KEY" in text
+    may_have_tag = "\\" in text or ("&" in text and bool(_ESCAPED_TAG.search(text)))
+    return (may_have_key or may_have_tag) and bool(find_spans(text))
 
 
-def _unescaped(text: str, /) -> str:
-    return unescape(text).strip()
+def _items(text: str, item: re.Pattern[str]) -> tuple[str, ...]:
+    if "&" in text:
+        return tuple(filter(None, map(content, item.findall(text))))
+    return tuple(map(str.rstrip, item.findall(text)))

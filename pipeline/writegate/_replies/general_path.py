@@ -2,11 +2,13 @@
 
 import re
 
+from writegate._replies import json_records
 from writegate._replies.blocks import Block
 from writegate._replies.collector import Collector
 from writegate._replies.echoes import WRAPPER_FIELDS
-from writegate._replies.json_records import JsonRecords
+from writegate._replies.json_values import JsonFinder
 from writegate._replies.markup import Markup
+from writegate._replies.spans import Source, find_spans
 from writegate._replies.tags import ASIDES, COMMENT, ROOTS, SKIPS, Tag, readable_length
 
 #: Reasoning where it stands outside a block; inside one, `analysis` is the model's own field.
@@ -19,7 +21,7 @@ _OTHER_REASONING = (
 )
 _WATCHED = frozenset({*ROOTS, *SKIPS, *_ASIDES, *WRAPPER_FIELDS, "private"})
 #: What says nothing: white space, code fences, `<observations>` and an XML declaration.
-_FILLER = re.compile(r"(?>(?:[\s\ufeff]++|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>)*)")
+_FILLER = re.compile(r"[\s\ufeff]++|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>")
 #: A tag in which the reply ends, such as "<observ".
 _HALF_TAG = re.compile(r"<(?P<name>\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
 _MAX_HALF_TAG = 250
@@ -29,28 +31,34 @@ _MIN_STATEMENT_WORDS = 3
 
 
 def read(text: str, collector: Collector) -> None:
+    source = Source(text, find_spans(text))
     for opening, closing in _OTHER_REASONING:
-        if text.lstrip().startswith(opening):
-            _, _, reasoning = text.partition(opening)
-            _, closed, answer = reasoning.partition(closing)
-            if not closed:
-                collector.tail(text)
-            text = answer
-    length = readable_length(text)
-    _Walk(text[:length], collector).run()
-    if length < len(text):
-        collector.tail(text[length:])
+        if source.text.lstrip().startswith(opening):
+            source = _after_reasoning(source, opening, closing, collector)
+    length = readable_length(source.text)
+    _Walk(source.part(0, length), collector).run()
+    if length < len(source.text):
+        collector.tail(source.rest(length))
+
+
+def _after_reasoning(source: Source, opening: str, closing: str, collector: Collector) -> Source:
+    _, _, reasoning = source.text.partition(opening)
+    _, closed, answer = reasoning.partition(closing)
+    if not closed:
+        collector.tail(source.rest(0))
+    end = len(source.text)
+    return source.part(end - len(answer), end)
 
 
 class _Walk:
-    def __init__(self, text: str, collector: Collector) -> None:
-        self._text = text
+    def __init__(self, source: Source, collector: Collector) -> None:
+        self._source = source
+        self._text = source.text
         self._collector = collector
-        self._markup = Markup(text)
+        self._markup = Markup(source)
         self._tags = self._markup.tags
-        self._json = JsonRecords(text)
+        self._json = JsonFinder(source)
         self._blocks: list[Block] = []
-        self._private = 0
         #: The index of the first tag that is not yet read.
         self._next = 0
         #: The offset of the first text that is not yet read.
@@ -91,7 +99,7 @@ class _Walk:
 
     def _read_prose_until(self, offset: int) -> None:
         """JSON that begins in the prose is read to its end, which may lie past `offset`."""
-        if not _FILLER.fullmatch(self._text, self._offset, offset):
+        if not _is_filler(self._text, self._offset, offset):
             self._collector.has_text = True
             json_end = self._json.find(self._offset, offset)
             offset = max(offset, json_end)
@@ -99,8 +107,8 @@ class _Walk:
 
     def _take(self, tag: Tag) -> None:
         if tag.name == "private":
-            self._private = max(0, self._private + (-1 if tag.closes else 1))
-        elif tag.closes:
+            return  # `Source` marks what is in it
+        if tag.closes:
             if self._ends_unopened_reasoning(tag):
                 self._start_over()
         elif tag.name in SKIPS:
@@ -128,7 +136,7 @@ class _Walk:
     def _start_over(self) -> None:
         """All that was read so far was reasoning."""
         self._blocks.clear()
-        self._json = JsonRecords(self._text)
+        self._json.start_over()
         self._collector.has_text = False
         self._collector.skipped = False
 
@@ -151,7 +159,7 @@ class _Walk:
         if len(self._blocks) == _MAX_BLOCKS:
             self._tail_start = root.start
             return
-        block = Block(self._markup, index, self._private)
+        block = Block(self._markup, index)
         if _is_mention(block):
             self._pass_mention(block)
             return
@@ -186,14 +194,16 @@ class _Walk:
     def _hand_over(self) -> None:
         for block in self._blocks:
             self._hand_over_block(block)
-        if not self._blocks:
-            self._json.hand_over(self._collector)
+        if self._blocks:
+            json_records.set_aside(self._json.found, self._collector)
+        else:
+            json_records.collect(self._json.found, self._collector, len(self._text))
         if self._tail_start is not None:
-            self._collector.tail(self._text[self._tail_start :])
+            self._collector.tail(self._source.rest(self._tail_start))
 
     def _hand_over_block(self, block: Block) -> None:
         collector = self._collector
-        text = self._text[block.root.start : block.end]
+        text = self._source.piece(block.root.start, block.end)
         if block.in_field:
             collector.set_aside(text)
             collector.has_text = True
@@ -204,6 +214,15 @@ class _Walk:
             collector.summary(block.draft, text)
         if block.mended or (block.ending != "closed" and block.has_children):
             collector.repair("salvaged")
+
+
+def _is_filler(text: str, start: int, end: int) -> bool:
+    while start < end:
+        filler = _FILLER.match(text, start, end)
+        if filler is None:
+            return False
+        start = filler.end()
+    return True
 
 
 def _is_mention(block: Block) -> bool:

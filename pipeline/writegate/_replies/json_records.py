@@ -1,9 +1,10 @@
 """Read records that a model wrote as JSON in place of markup."""
 
 import json
-import re
-from contextlib import suppress
+from itertools import pairwise
 from typing import Any
+
+import attrs
 
 from writegate._limits import too_deep
 from writegate._replies.collector import (
@@ -13,157 +14,265 @@ from writegate._replies.collector import (
     Collector,
     TooDeep,
 )
-from writegate._replies.drafts import Draft, Fields, Loose
+from writegate._replies.drafts import Draft, Loose
+from writegate._replies.json_decoding import RECORD_KEYS
+from writegate._replies.json_values import FoundJson, JsonValue
+from writegate._replies.names import is_continued, is_plain_name
+from writegate._replies.spans import holds_span
 from writegate._replies.tags import field_name
 
-_START = re.compile(r'\{\s*+"|\[\s*+[{\[\]]')
-_ARRAY = re.compile(r'(?:\{\s*+"observations"\s*+:\s*+)?\[', re.IGNORECASE)
-_RECORD = re.compile(
-    r'[\s\[]*+\{\s*+"(?:observations?|summary|type|title|request)"', flags=re.IGNORECASE
-)
-_SEPARATOR = re.compile(r"[\s,]*+")
-_REST_OF_TOKEN = re.compile(r"[\w.+\\-]{0,9}\s*+(?:```\s*+)?")
-_OBSERVATION_FIELDS = frozenset({*TEXT_FIELDS, *LIST_FIELDS, "metadata"})
-_MAX_VALUES = 8000
-#: A string, which stays, or what JSON does not allow: a trailing comma or a comment.
-_LAX = re.compile(r'("(?>(?:[^"\\]++|\\.)*)"?)|,(?=\s*+[}\]])|//[^\n]*+')
+JsonObject = dict[str, Any]
+
+_OBSERVATION_KEYS = frozenset({*TEXT_FIELDS, *LIST_FIELDS, "metadata"})
+_SUMMARY_KEYS = frozenset(SUMMARY_FIELDS)
+#: An object with one of these may be a record, even if most of its keys are unknown.
+_CONTENT_KEYS = frozenset({"title", "narrative", "facts", *SUMMARY_FIELDS})
+#: The keys of an object that only wraps a text: `{"fact": "Cron runs in UTC"}`.
+_TEXT_KEYS = frozenset({"fact", "file", "path", "text"})
+_EMPTY: tuple[object, ...] = (None, "", [], {})
+_NO_RECORDS: tuple[object, ...] = ([], {"observations": []}, {"observations": [], "summary": None})
+#: In a longer reply, an empty list is more likely quoted than the answer.
+_MAX_SKIP_REPLY = 100
+_MAX_SHORT_VALUE = 200
+_LARGE_VALUE = 100_000
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
-class JsonRecords:
-    """Gathers the JSON values in a reply's prose. They count only if it has no blocks."""
+@attrs.define
+class _Contents:
+    """What one JSON value holds."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
-        self._values: list[Any] = []
-        self._tail: str | None = None
-        self._broken: list[str] = []
-        self._too_deep = False
-        self._budget = _MAX_VALUES
+    observations: list[JsonObject] = attrs.Factory(list)
+    summaries: list[JsonObject] = attrs.Factory(list)
+    #: Data that stands beside records, or looks like one, and makes none.
+    unused: list[Any] = attrs.Factory(list)
+    says_skip: bool = False
 
-    def find(self, start: int, until: int) -> int:
-        """Read the values that begin in this stretch, and return where the last one ends."""
-        while self._budget > 0 and (found := _START.search(self._text, start, until)):
-            try:
-                value, start = self._decoder.raw_decode(self._text, found.start())
-            except RecursionError:
-                self._too_deep = True
-                self._budget = 0
-            except ValueError as error:
-                self._budget -= _MAX_VALUES // 8  # it may have read the whole reply
-                start = self._salvage(found, error)
-            else:
-                # An object in the middle of a sentence is quoted, unless it says what it is.
-                before = self._text[max(0, found.start() - 40) : found.start()].rstrip(" \t")
-                alone = not before or before.endswith(("\n", ">", "```json", "```", "\ufeff"))
-                if alone or _ARRAY.match(self._text, found.start()):
-                    self._values.append(value)
-                self._budget -= 1
-        return start
-
-    def _salvage(self, found: re.Match[str], error: ValueError) -> int:
-        text, at = self._text, found.start()
-        if not _RECORD.match(text, at):
-            return found.end()
-        with suppress(ValueError, RecursionError):
-            self._values.append(self._decoder.raw_decode(_LAX.sub(r"\1", text[at:]))[0])
-            return len(text)
-        if array := _ARRAY.match(text, at):
-            at = self._complete_items(array.end())
-        if isinstance(error, json.JSONDecodeError) and (
-            error.msg.startswith("Unterminated") or _REST_OF_TOKEN.fullmatch(text, error.pos)
-        ):
-            self._tail = text[at:]
-        else:
-            self._broken.append(text[at:])
-        return len(text)
-
-    def _complete_items(self, at: int) -> int:
-        while True:
-            gap = _SEPARATOR.match(self._text, at)
-            at = gap.end() if gap else at
-            try:
-                item, end = self._decoder.raw_decode(self._text, at)
-            except ValueError:
-                return at
-            self._values.append({"observation": item})
-            at = end
-
-    def hand_over(self, collector: Collector) -> None:
-        if self._too_deep or any(too_deep(value) for value in self._values):
-            raise TooDeep
-        for value in self._values:
-            if value in ([], {"observations": []}, {"observations": [], "summary": None}):
-                collector.skipped |= len(self._text) < 100
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, dict):
-                    _take(_lower(item), collector)
-        for text in self._broken:
-            collector.set_aside(text)
-        if self._tail is not None:
-            collector.tail(self._tail)
+    @property
+    def has_records(self) -> bool:
+        return bool(self.observations or self.summaries)
 
 
-def _take(item: dict[str, Any], collector: Collector) -> None:
-    if (
-        len(item) == 1
-        and isinstance(only := next(iter(item.values())), dict)
-        and "observations" in only
-    ):
-        item = only  # {"result": {"observations": ...}}
-    inner = item.get("observations", item.get("observation"))
-    summary = item.get("summary")
-    if "skip_summary" in item or item.get("skip") is True or item.get("type") == "skip":
-        collector.skipped = True
-    if inner is not None or isinstance(summary, dict):
-        for each in inner if isinstance(inner, list) else [inner]:
-            if each:
-                fields = _lower(each) if isinstance(each, dict) else {"": each}
-                collector.observation(*_split(fields, _OBSERVATION_FIELDS))
-        if summary:
-            fields = _lower(summary) if isinstance(summary, dict) else {"": summary}
-            collector.summary(*_split(fields, frozenset(SUMMARY_FIELDS)))
-    elif "error" in item or isinstance(item.get("status"), int):
-        return  # an error body may have a type and a title too
-    elif _is_mostly(item, _OBSERVATION_FIELDS):
-        collector.observation(*_split(item, _OBSERVATION_FIELDS))
-    elif _is_mostly(item, frozenset(SUMMARY_FIELDS)):
-        collector.summary(*_split(item, frozenset(SUMMARY_FIELDS)))
+def collect(found: FoundJson, collector: Collector, reply_length: int) -> None:
+    """Take the records in a reply that has no blocks."""
+    if found.too_deep or any(too_deep(value.data) for value in found.values):
+        raise TooDeep
+    for value in found.values:
+        contents = _contents(value.data)
+        is_empty_answer = value.data in _NO_RECORDS and reply_length < _MAX_SKIP_REPLY
+        if contents.says_skip or is_empty_answer:
+            collector.skipped = True
+        for item in contents.observations:
+            collector.observation(_draft(item, _OBSERVATION_KEYS), _record_text(item, value))
+        for item in contents.summaries:
+            collector.summary(_draft(item, _SUMMARY_KEYS), _record_text(item, value))
+        for data in contents.unused:
+            collector.set_aside(_written(data))
+        if value.overwritten:
+            _set_aside_overwritten(value.overwritten, collector)
+    _collect_fragments(found, collector)
 
 
-def _is_mostly(item: dict[str, Any], names: frozenset[str]) -> bool:
+def set_aside(found: FoundJson, collector: Collector) -> None:
+    """Beside blocks, JSON records are likely drafts or examples: they go to the ledger."""
+    for value in found.values:
+        if _contents(value.data).has_records:
+            collector.set_aside(value.text)
+    _collect_fragments(found, collector)
+
+
+def _collect_fragments(found: FoundJson, collector: Collector) -> None:
+    for text in found.broken:
+        collector.set_aside(text)
+    if found.tail is not None:
+        collector.tail(found.tail)
+
+
+def _set_aside_overwritten(pairs: list[JsonObject], collector: Collector) -> None:
+    if too_deep(pairs):
+        raise TooDeep
+    collector.set_aside("\n".join(map(_written, pairs)))
+
+
+def _contents(data: Any) -> _Contents:
+    contents = _Contents()
+    others = []
+    for item in _as_list(data):
+        if item in _EMPTY:
+            continue
+        if not isinstance(item, dict) or not _read_object(item, contents):
+            others.append(item)
+    if not contents.has_records:
+        others = [item for item in others if _resembles_record(item)]
+    contents.unused.extend(others)
+    return contents
+
+
+def _read_object(written: JsonObject, contents: _Contents) -> bool:
+    """Add the records in an object; tell whether it is part of the answer at all."""
+    item = _normalized(_unwrapped(written), contents)
+    says_skip = "skip_summary" in item or item.get("skip") is True or item.get("type") == "skip"
+    if says_skip:
+        contents.says_skip = True
+    observations = item.get("observations", item.get("observation"))
+    if observations is not None or isinstance(item.get("summary"), dict):
+        _read_envelope(item, contents)
+    elif _is_error_body(item):
+        return False
+    elif _is_mostly(item, _OBSERVATION_KEYS):
+        contents.observations.append(item)
+    elif _is_mostly(item, _SUMMARY_KEYS):
+        contents.summaries.append(item)
+    else:
+        return says_skip
+    return True
+
+
+def _read_envelope(envelope: JsonObject, contents: _Contents) -> None:
+    """Read `{"observations": [...], "summary": {...}}`."""
+    rest = dict(envelope)
+    if "observations" in rest:
+        observations = rest.pop("observations")
+    else:
+        observations = rest.pop("observation", None)
+    for observation in filter(None, _as_list(observations)):
+        contents.observations.append(_as_record(observation, contents))
+    if summary := rest.pop("summary", None):
+        contents.summaries.append(_as_record(summary, contents))
+    extra = {key: value for key, value in rest.items() if _is_content(value)}
+    if extra:
+        contents.unused.append(extra)
+
+
+def _is_content(value: Any) -> bool:
+    """`"skip": false` and `"notes": ""` say nothing."""
+    return value not in _EMPTY and not isinstance(value, bool)
+
+
+def _unwrapped(item: JsonObject) -> JsonObject:
+    """The inner object of `{"result": {"observations": ...}}`."""
+    if len(item) == 1:
+        (only,) = item.values()
+        if isinstance(only, dict) and "observations" in only:
+            return only
+    return item
+
+
+def _as_record(data: Any, contents: _Contents) -> JsonObject:
+    """A record that is only a text has it under an empty key."""
+    if isinstance(data, dict):
+        return _normalized(data, contents)
+    return {"": data}
+
+
+def _normalized(item: JsonObject, contents: _Contents) -> JsonObject:
+    """Give known keys their one spelling. Others keep theirs, since `APP_KEY` may be a secret."""
+    normalized: JsonObject = {}
+    for key, value in item.items():
+        if key not in RECORD_KEYS and field_name(key) in RECORD_KEYS:
+            key = field_name(key)
+        if key in normalized:
+            contents.unused.append({key: normalized[key]})
+        normalized[key] = value
+    return normalized
+
+
+def _is_error_body(item: JsonObject) -> bool:
+    """A provider's error may have a type and a title too."""
+    return "error" in item or isinstance(item.get("status"), int)
+
+
+def _is_mostly(item: JsonObject, keys: frozenset[str]) -> bool:
     """Whether a bare object is a record, rather than some JSON that the model quotes."""
-    return 2 * len(item.keys() & names) > len(item)
+    return 2 * len(item.keys() & keys) > len(item)
 
 
-def _split(item: dict[str, Any], names: frozenset[str]) -> tuple[Draft, str]:
-    fields: Fields = {}
-    loose = []
-    for name, value in item.items():
-        if name == "metadata" and name in names and isinstance(value, dict):
-            fields[name] = value
-        elif name in names and name in LIST_FIELDS:
-            fields[name] = [*filter(None, map(_text, value if type(value) is list else [value]))]
-        elif name in names and name != "metadata":
-            fields[name] = _text(value) or None
-        elif text := _text(value):
-            loose.append(Loose(text, name))
-    return Draft(fields, loose), json.dumps(item, ensure_ascii=False)
+def _resembles_record(item: Any) -> bool:
+    return isinstance(item, dict) and any(field_name(key) in _CONTENT_KEYS for key in item)
 
 
-def _text(value: object) -> str:
+def _draft(item: JsonObject, keys: frozenset[str]) -> Draft:
+    draft = Draft()
+    for key, value in item.items():
+        if key not in keys or (key == "metadata" and not isinstance(value, dict)):
+            piece = _loose(key, value)
+            if piece.text:
+                draft.loose.append(piece)
+        elif key == "metadata":
+            draft.fields[key] = value
+        elif key in LIST_FIELDS:
+            draft.fields[key] = _item_texts(_as_list(value))
+        else:
+            draft.fields[key] = _text(value) or None
+    return draft
+
+
+def _loose(key: str, value: Any) -> Loose:
+    """A value that has no field, under its key as the model wrote it."""
+    tag = field_name(key)
+    if not key or is_plain_name(key):
+        return Loose(_text(value), tag, is_quoted=isinstance(value, str))
+    value = _innermost(value)
+    text = _on_one_line(_item_text(value))
+    return Loose(text, tag, name=f'"{key}"', is_quoted=isinstance(value, str))
+
+
+def _on_one_line(text: str) -> str:
+    """A short value keeps its line breaks escaped, so that its name covers all of its lines."""
+    if len(text) > _MAX_SHORT_VALUE or holds_span(text):
+        return text
+    lines = text.split("\n")
+    if any(is_continued(line, next_line) for line, next_line in pairwise(lines)):
+        return text  # it holds names and values of its own
+    return "\\n".join(lines)
+
+
+def _text(value: Any) -> str:
+    """The text of a field. A list gives a line for each item."""
+    value = _innermost(value)
     if isinstance(value, list):
-        return "\n".join(filter(None, map(_text, value)))
-    if (
-        isinstance(value, dict)
-        and len(value) == 1
-        and value.keys() <= {"fact", "file", "path", "text"}
-    ):
-        return _text([*value.values()])
+        return "\n".join(_item_texts(value))
+    return _item_text(value)
+
+
+def _item_texts(items: list[Any]) -> list[str]:
+    return list(filter(None, map(_item_text, items)))
+
+
+def _item_text(value: Any) -> str:
+    """Data stays JSON, with every key beside its value."""
+    if not isinstance(value, str):
+        value = _innermost(value)
     if isinstance(value, str):
         return value.strip()
-    return "" if value is None or value == {} else json.dumps(value, ensure_ascii=False)
+    if value in _EMPTY:
+        return ""
+    return _written(value)
 
 
-def _lower(item: dict[str, Any]) -> dict[str, Any]:
-    return {field_name(name): value for name, value in item.items()}
+def _innermost(value: Any) -> Any:
+    """The "a" of `["a"]` and of `{"text": "a"}`."""
+    if isinstance(value, list) and len(value) == 1:
+        return _innermost(value[0])
+    if isinstance(value, dict) and len(value) == 1 and value.keys() <= _TEXT_KEYS:
+        (only,) = value.values()
+        return _innermost(only)
+    return value
+
+
+def _as_list(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value]
+
+
+def _record_text(record: JsonObject, value: JsonValue) -> str:
+    """Every record needs its text, so the usual small one takes the faster way."""
+    if len(value.text) < _LARGE_VALUE:
+        return _ENCODER.encode(record)
+    return _written(record)
+
+
+def _written(data: Any) -> str:
+    # `encode` is one call into C, which would keep other threads waiting on a large value.
+    return "".join(_ENCODER.iterencode(data))

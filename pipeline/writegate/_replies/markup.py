@@ -4,6 +4,7 @@ from bisect import bisect_left
 
 from writegate._replies.collector import LIST_FIELDS, SUMMARY_FIELDS, TEXT_FIELDS
 from writegate._replies.pairing import scan
+from writegate._replies.spans import Source
 from writegate._replies.tags import ROOTS, Tag
 
 #: The list to which an item belongs, wherever it stands.
@@ -15,10 +16,11 @@ KNOWN_TAGS = frozenset({*TEXT_FIELDS, *LIST_FIELDS, *SUMMARY_FIELDS, *LIST_OF_IT
 class Markup:
     """Tags are given by their index. The index after the last tag stands for the text's end."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.tags = scan(text)
-        self._block_starts = [index for index in range(len(self.tags)) if self.begins_block(index)]
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.tags = scan(source.text)
+        roots = [index for index, tag in enumerate(self.tags) if tag.name in ROOTS]
+        self._block_starts = [index for index in roots if self.begins_block(index)]
 
     def first_child(self, index: int) -> Tag | None:
         """The opening tag that follows this tag at once, if one does."""
@@ -49,7 +51,7 @@ class Markup:
 
     def start_of(self, index: int) -> int:
         if index == len(self.tags):
-            return len(self.text)
+            return len(self.source.text)
         return self.tags[index].start
 
     def index_from(self, offset: int) -> int:

@@ -68,7 +68,7 @@ class _Pairing:
                 self._take_opener(tag)
 
     def _take_opener(self, opener: Tag) -> None:
-        if opener.placed:
+        if opener.placed and self._provisional:
             self._confirm_pairings_before(opener)
         if not opener.empty:
             self._open[opener.name].append(opener)

@@ -1,19 +1,25 @@
-"""Make a title and a narrative of the text that stands in no field."""
+"""Make a title and a narrative of the text that stands in no field.
+
+A scrubber sees the two apart. So where a cut could part a value from its name, the narrative
+keeps the whole text, and the title is a beginning of it that can be scrubbed by itself.
+"""
 
 import re
 
 import attrs
 
 from writegate._replies.drafts import Draft, Fields, Loose
+from writegate._replies.names import is_continued, join_pairs, open_quote, with_name
+from writegate._replies.spans import holds_span
 
 #: A field that is written as a line of Markdown: "**Title:** Cron runs in UTC".
 _FIELD_LINE = re.compile(
-    r"^[-* ]*(?P<name>type|title|subtitle|narrative)\**:\** *(?P<value>.+)\n?",
+    r"^[-* ]*+(?P<name>type|title|subtitle|narrative)\**+:\** *(?P<value>.+)\n?",
     re.IGNORECASE | re.MULTILINE,
 )
-_HEADING_MARK = re.compile(r"^(#+|[-*]) +")
-#: A scrubber sees one field at a time, so a span that it must remove is never split.
-_UNSPLIT = re.compile(r"<private|-----BEGIN", re.IGNORECASE)
+_NEXT_LINE = re.compile(r"\s*+.{0,80}")
+_HEADING_MARK = re.compile(r"\A(?:#++|[-*]) +")
+_PLAIN_WORD = re.compile(r"[^\W\d_][^\W\d_A-Z]*[,.]?")
 _TITLE_TAGS = ("headline", "heading", "subject", "topic", "name", "summary")
 _MAX_TITLE = 120
 
@@ -21,31 +27,42 @@ _MAX_TITLE = 120
 def salvage_observation(draft: Draft) -> None:
     """Move the loose text into the fields."""
     fields = draft.fields
-    pieces = list(draft.loose)
+    pieces = join_pairs(draft.loose)
     pieces[0] = _take_field_lines(pieces[0], fields)
-    texts = [piece.text for piece in pieces]
     if not fields.get("title"):
         index = _best_for_title(pieces)
-        texts[index] = _take_title(texts[index], fields)
-    fields["narrative"] = _paragraphs(fields.get("narrative"), *texts)
+        pieces[index] = _take_title(pieces[index], fields)
+    fields["narrative"] = _paragraphs(fields.get("narrative"), pieces)
 
 
 def salvage_summary(draft: Draft) -> None:
     """Move the loose text into the notes."""
-    texts = [piece.text for piece in draft.loose]
-    draft.fields["notes"] = _paragraphs(draft.fields.get("notes"), *texts)
+    draft.fields["notes"] = _paragraphs(draft.fields.get("notes"), join_pairs(draft.loose))
 
 
 def _take_field_lines(piece: Loose, fields: Fields) -> Loose:
     """Read lines such as "Title: Cron runs in UTC" into the fields, and return the rest."""
-    lines = list(_FIELD_LINE.finditer(piece.text))
-    values = {line["name"].lower(): line["value"].strip() for line in lines}
-    would_overwrite = any(fields.get(name) for name in values)
-    if "title" not in values or would_overwrite or _UNSPLIT.search(piece.text):
+    # Of two lines for one field, the last counts and the other stays in the text.
+    lines = {line["name"].lower(): line for line in _FIELD_LINE.finditer(piece.text)}
+    would_overwrite = any(fields.get(name) for name in lines)
+    if "title" not in lines or would_overwrite or piece.name or holds_span(piece.text):
         return piece
-    fields.update(values)
-    rest = _FIELD_LINE.sub("", piece.text, count=len(values))
-    return attrs.evolve(piece, text=rest.strip())
+    rest = []
+    offset = 0
+    for line in sorted(lines.values(), key=lambda line: line.start()):
+        fields[line["name"].lower()] = line["value"].strip()
+        if not _is_needed_by_next_line(line):
+            rest.append(piece.text[offset : line.start()])
+            offset = line.end()
+    rest.append(piece.text[offset:])
+    return attrs.evolve(piece, text="".join(rest).strip())
+
+
+def _is_needed_by_next_line(line: re.Match[str]) -> bool:
+    following = _NEXT_LINE.match(line.string, line.end())
+    if following is None or _FIELD_LINE.match(following[0].lstrip()):
+        return False
+    return is_continued(line["value"], following[0])
 
 
 def _best_for_title(pieces: list[Loose]) -> int:
@@ -59,25 +76,43 @@ def _best_for_title(pieces: list[Loose]) -> int:
     return 0
 
 
-def _take_title(text: str, fields: Fields) -> str:
+def _take_title(piece: Loose, fields: Fields) -> Loose:
     """Make the first line the title, and return what the narrative must still say."""
-    if _UNSPLIT.search(text):
-        return text
-    line, _, rest = text.partition("\n")
-    title = _HEADING_MARK.sub("", line.strip())
-    if len(title) > _MAX_TITLE:
-        fields["title"] = _shortened(title)
-        return text
-    fields["title"] = title
-    return rest.strip()
+    if holds_span(with_name(piece)):
+        return piece
+    line, _, rest = piece.text.partition("\n")
+    line = line.strip()
+    if not piece.name:
+        line = _HEADING_MARK.sub("", line)
+    first_line = attrs.evolve(piece, text=line)
+    if len(with_name(first_line)) > _MAX_TITLE:
+        fields["title"] = _shortened(first_line)
+        return piece
+    fields["title"] = with_name(first_line)
+    rest = rest.strip()
+    if rest and (piece.name or is_continued(line, rest)):
+        return piece
+    return attrs.evolve(piece, text=rest)
 
 
-def _shortened(line: str) -> str | None:
-    head, _, _ = line[:_MAX_TITLE].rpartition(" ")
+def _shortened(line: Loose) -> str | None:
+    """The line's first words. The cut falls between words, and never in a quotation."""
+    room = max(0, _MAX_TITLE - len(line.name))
+    head, _, _ = line.text[:room].rpartition(" ")
+    while (quote := open_quote(head)) is not None:
+        head = head[:quote].rstrip()
     if not head:
         return None
-    return head + "…"
+    title = with_name(attrs.evolve(line, text=head))
+    # "password: hunter22…" would read as a placeholder, which a scrubber leaves alone.
+    last_two_words = title.split()[-2:]
+    if all(_PLAIN_WORD.fullmatch(word) for word in last_two_words):
+        return f"{title}…"
+    return f"{title} …"
 
 
-def _paragraphs(*texts: str | None) -> str | None:
-    return "\n\n".join(filter(None, texts)) or None
+def _paragraphs(first: str | None, pieces: list[Loose]) -> str | None:
+    texts = [with_name(piece) for piece in pieces if piece.text]
+    if first:
+        texts.insert(0, first)
+    return "\n\n".join(texts) or None

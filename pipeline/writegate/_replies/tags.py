@@ -1,12 +1,12 @@
 """Find the tags in a reply."""
 
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 import attrs
 
 from writegate._replies.escapes import CDATA_END, CDATA_START
+from writegate._replies.searching import is_inline_code, search_all
 
 #: The names under which the two ends of a comment or of a CDATA section count as tags.
 COMMENT = "!--"
@@ -69,7 +69,7 @@ def readable_length(text: str) -> int:
     """Where the reply's tags reach their limit, which bounds the time that a flood can take."""
     if text.count("<") <= _MAX_TAGS:
         return len(text)
-    first_too_many = next(islice(_matches(text), _MAX_TAGS, None), None)
+    first_too_many = next(islice(search_all(_TAG, text), _MAX_TAGS, None), None)
     if first_too_many is None:
         return len(text)
     return first_too_many.start()
@@ -79,34 +79,21 @@ def find_tags(text: str) -> list[Tag]:
     """Every tag that is neither inline code nor in a CDATA section."""
     tags = []
     previous_end = 0
-    for match in _matches(text):
-        if is_inline_code(match):
+    for match in search_all(_TAG, text):
+        start, end = match.span()
+        text_before = text[previous_end:start]
+        if text_before and is_inline_code(match):
             continue
-        tags.append(_tag(match, text[previous_end : match.start()]))
-        previous_end = match.end()
+        slash, name, attributes, section_start, section_end = match.groups("")
+        name = field_name(name or section_start or _SECTION_ENDS[section_end])
+        closes = bool(slash or section_end)
+        adjacent = not text_before or text_before.isspace()
+        placed = adjacent or text_before.rstrip(" \t").endswith("\n")
+        tags.append(Tag(name, start, end, closes, attributes, adjacent, placed))
+        previous_end = end
     if CDATA_START in text:
         return _without_cdata(tags)
     return tags
-
-
-def is_inline_code(match: re.Match[str]) -> bool:
-    """Whether the match stands between backticks, as in "the `<title>` field"."""
-    text = match.string
-    return text.startswith("`", match.end()) and text.endswith("`", 0, match.start())
-
-
-def _matches(text: str) -> Iterator[re.Match[str]]:
-    return _TAG.finditer(text)
-
-
-def _tag(match: re.Match[str], text_before: str) -> Tag:
-    slash, name, attributes, section_start, section_end = match.groups("")
-    name = field_name(name or section_start or _SECTION_ENDS[section_end])
-    closes = bool(slash or section_end)
-    gap = text_before.rstrip(" \t")
-    adjacent = not gap or gap.isspace()
-    placed = adjacent or gap.endswith("\n")
-    return Tag(name, match.start(), match.end(), closes, attributes, adjacent, placed)
 
 
 def _without_cdata(tags: list[Tag]) -> list[Tag]:

@@ -1,0 +1,69 @@
+"""Read a tag's attributes, and the names that a tag gives to the value in it."""
+
+import re
+
+import attrs
+
+from writegate._replies.escapes import content
+from writegate._replies.markup import KNOWN_TAGS
+from writegate._replies.names import NAME_TAGS, is_plain_name
+from writegate._replies.spans import Source
+from writegate._replies.tags import Tag
+
+_ATTRIBUTE = re.compile(r"""\s([\w:.-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"']++))""")
+_LETTER = re.compile(r"[^\W\d]")
+_MAX_NAME = 100
+_FORMAT_ATTRIBUTES = ("lang", "xml:lang", "format")
+
+
+@attrs.frozen
+class Attribute:
+    #: In lower case.
+    name: str
+    #: The name as it was written, and marked if it is private.
+    written_name: str
+    value: str
+
+
+def attributes_of(tag: Tag, source: Source) -> list[Attribute]:
+    if not tag.attributes:
+        return []
+    end = tag.end - len(">")
+    start = end - len(tag.attributes)
+    if tag.empty:
+        end -= len("/")
+    attributes = []
+    for match in _ATTRIBUTE.finditer(source.text, start, end):
+        # The last group that matched is the value, in whichever quotes it stands.
+        value = source.piece(*match.span(match.lastindex or 0))
+        written_name = source.piece(*match.span(1))
+        attributes.append(Attribute(match[1].lower(), written_name, content(value)))
+    return attributes
+
+
+def own_name(tag: Tag, source: Source) -> list[str]:
+    """The tag's name as it was written, unless it is a plain one."""
+    if is_plain_name(tag.name):
+        return []
+    start = tag.start + len("<")
+    end = tag.end - len(">") - len(tag.attributes)
+    return [source.piece(start, end)]
+
+
+def naming_attributes(tag: Tag, source: Source) -> list[str]:
+    """The "password" of `<fact name="password">`.
+
+    An invented tag has no settled form, so its last attribute counts too: `<input id="password">`.
+    """
+    attributes = attributes_of(tag, source)
+    naming = [each for each in attributes if each.name in NAME_TAGS]
+    if attributes and tag.name not in KNOWN_TAGS:
+        last = attributes[-1]
+        if last.name not in NAME_TAGS and last.name not in _FORMAT_ATTRIBUTES:
+            naming.append(last)
+    return [each.value for each in naming if _is_name_like(each.value)]
+
+
+def _is_name_like(value: str) -> bool:
+    """`DB_PASSWORD` and `api key` can be names; `3` and a paragraph cannot."""
+    return len(value) <= _MAX_NAME and bool(_LETTER.search(value))
