@@ -1,12 +1,33 @@
+"""The `Redact` stage."""
+
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import anyio.to_thread
 
 from writegate import Batch, Context, Stage
 from writegate_stages._actions import text_list
-from writegate_stages._redact.secret_values import Span
-from writegate_stages._redact.secrets import private_spans, secret_spans
+from writegate_stages._redact.assignments import NAMES
+from writegate_stages._redact.batch_size import is_large
+from writegate_stages._redact.findings import MARK, Finding, replace
+from writegate_stages._redact.private_spans import PRIVATE_SPAN, private_findings
+from writegate_stages._redact.secrets import CONTEXT_RULES, secret_findings
+from writegate_stages._redact.tokens import TOKEN_RULES
 
-MARK = "[REDACTED]"
+#: Recent clean texts are remembered, since each comes by again when its batch leaves the chain.
+_CACHED_TEXTS = 2048
+_MAX_CACHED_LENGTH = 4096
+#: A mark can uncover a secret that touched it. Text that needs more passes than this goes whole.
+_MAX_PASSES = 4
+
+
+class _NotCleanError(Exception):
+    """Carries findings past `lru_cache`, which keeps nothing of a call that raises."""
+
+    def __init__(self, findings: list[Finding]) -> None:
+        self.findings = findings
 
 
 class Redact(Stage):
@@ -17,48 +38,88 @@ class Redact(Stage):
     """
 
     def __init__(self, *, patterns: Iterable[str] = (), allow: Iterable[str] = ()) -> None:
-        self._patterns = [re.compile(each) for each in text_list("patterns", patterns)]
+        numbered = enumerate(text_list("patterns", patterns), start=1)
+        self._patterns = {f"pattern_{number}": re.compile(each) for number, each in numbered}
         self._allow = [re.compile(each) for each in text_list("allow", allow)]
-        #: Recent texts without a finding. Each comes by again when its batch leaves the chain.
-        self._clean: set[str] = set()
+        by_specificity = (*TOKEN_RULES, *CONTEXT_RULES, *self._patterns, *NAMES.values())
+        self._ranks = {rule: rank for rank, rule in enumerate((*by_specificity, PRIVATE_SPAN))}
+        self._start_cache()
 
     async def __call__(self, batch: Batch, ctx: Context) -> Batch:
         # The chain scrubs what leaves it anyway. This keeps secrets from the later stages too.
+        if is_large(batch):
+            return await anyio.to_thread.run_sync(batch.scrub, self.scrub, abandon_on_cancel=True)
         return batch.scrub(self.scrub)
 
     def scrub(self, text: str) -> str:
-        if text in self._clean:
+        """Return the text with `[REDACTED]` for each secret. Any thread may call this."""
+        try:
+            if len(text) < _MAX_CACHED_LENGTH:
+                self._check_cached(text)
+            else:
+                self._check(text)
+        except _NotCleanError as error:
+            findings = error.findings
+        else:
             return text
-        spans = secret_spans(text)
-        if self._patterns:
-            spans += self._own_spans(text)
-        if spans and self._allow:
-            spans = [s for s in spans if not any(a.fullmatch(text[slice(*s)]) for a in self._allow)]
-        if "<" in text or "&" in text:
-            spans += private_spans(text)
-        if spans:
-            return _replace(text, spans)
-        if len(text) < 4096:
-            if len(self._clean) > 2048:
-                self._clean.clear()
-            self._clean.add(text)
-        return text
+        clean, _ = self._redact(text, findings)
+        return clean
 
-    def _own_spans(self, text: str) -> list[Span]:
-        spans = []
-        for pattern in self._patterns:
+    def scrub_rules(self, text: str) -> list[str]:
+        """Return the name of the rule for each replacement that `scrub(text)` makes, in order.
+
+        Where several rules overlap, it is the most specific one: `GITHUB_TOKEN=ghp_...` gives
+        `["github_token"]`. The first of your own `patterns` is `pattern_1`.
+        """
+        _, marks = self._redact(text, self._find(text))
+        return [mark.rule for mark in marks]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle gets a cache of its own."""
+        return {name: value for name, value in vars(self).items() if name != "_check_cached"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_cache()
+
+    def _start_cache(self) -> None:
+        self._check_cached = lru_cache(maxsize=_CACHED_TEXTS)(self._check)
+
+    def _check(self, text: str) -> None:
+        if findings := self._find(text):
+            raise _NotCleanError(findings)
+
+    def _redact(self, text: str, findings: list[Finding]) -> tuple[str, list[Finding]]:
+        """Return the text that has nothing left to find, and the marks that were put in it."""
+        marks: list[Finding] = []
+        passes = 0
+        while findings:
+            if passes == _MAX_PASSES:
+                return replace(text, [Finding(0, len(text), marks[0].rule)], self._ranks)
+            text, marks = replace(text, findings + marks, self._ranks)
+            findings = self._find(text)
+            passes += 1
+        return text, marks
+
+    def _find(self, text: str) -> list[Finding]:
+        findings = secret_findings(text)
+        if self._patterns:
+            findings += self._own_findings(text)
+        if findings and self._allow:
+            findings = [each for each in findings if not self._is_allowed(text, each)]
+        if "<" in text or "&" in text:
+            findings += private_findings(text)
+        return findings
+
+    def _is_allowed(self, text: str, finding: Finding) -> bool:
+        value = text[finding.start : finding.end]
+        return any(pattern.fullmatch(value) for pattern in self._allow)
+
+    def _own_findings(self, text: str) -> Iterator[Finding]:
+        for rule, pattern in self._patterns.items():
+            group = pattern.groupindex.get("secret", 0)
             for found in pattern.finditer(text):
-                start, end = found.span("secret" if "secret" in pattern.groupindex else 0)
+                start, end = found.span(group)
                 within_mark = MARK in text[max(0, end - len(MARK)) : start + len(MARK)]
                 if end > start and not within_mark:
-                    spans.append((start, end))
-        return spans
-
-
-def _replace(text: str, spans: list[Span]) -> str:
-    pieces, at = [], 0
-    for start, end in sorted(spans):
-        if start >= at:
-            pieces += [text[at:start], MARK]
-        at = max(at, end)
-    return "".join(pieces) + text[at:]
+                    yield Finding(start, end, rule)
