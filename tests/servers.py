@@ -38,12 +38,14 @@ class Postgres:
         self._numbers = itertools.count()
 
     @contextmanager
-    def database(self):
+    def database(self, encoding="UTF8"):
         import psycopg
 
         name = f"writegate_{os.getpid()}_{next(self._numbers)}"
         with psycopg.connect(self.url, autocommit=True) as admin:
-            admin.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING 'UTF8'")
+            locale = "" if encoding == "UTF8" else "LOCALE 'C'"
+            kind = f"TEMPLATE template0 ENCODING '{encoding}' {locale}"
+            admin.execute(f"CREATE DATABASE {name} {kind}")
         try:
             yield urlsplit(self.url)._replace(path=f"/{name}").geturl()
         finally:
@@ -77,20 +79,55 @@ def postgres(*, own=False):
             control("-m", "immediate", "stop")
 
 
+def system_program(name):
+    if found := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin"):
+        return found
+    raise Missing(f"{name} is not installed")
+
+
 @contextmanager
-def nats_server():
-    program = shutil.which("nats-server", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-    if not program:
-        raise Missing("nats-server is not installed")
+def nats_server(folder=None):
+    """A server that keeps its streams in `folder`, if one is given."""
+    program = system_program("nats-server")
     port = free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        words = [program, "-js", "-a", "127.0.0.1", "-p", str(port), "-sd", folder]
+    with tempfile.TemporaryDirectory() as scratch:
+        words = [program, "-js", "-a", "127.0.0.1", "-p", str(port), "-sd", folder or scratch]
         with subprocess.Popen(words, stderr=subprocess.DEVNULL) as server:
             try:
                 wait_for_port(port)
                 yield f"nats://127.0.0.1:{port}"
             finally:
-                server.kill()
+                server.terminate()
+
+
+@contextmanager
+def pgbouncer(url):
+    """A pooler in session mode before a test's database. It yields the URL to use instead."""
+    program = system_program("pgbouncer")
+    parts = urlsplit(url)
+    port = free_port()
+    password = f"password={parts.password}" if parts.password else ""
+    settings = [
+        "[databases]",
+        f"* = host={parts.hostname} port={parts.port or 5432} user={parts.username} {password}",
+        "[pgbouncer]",
+        "listen_addr = 127.0.0.1",
+        f"listen_port = {port}",
+        "unix_socket_dir =",
+        "auth_type = any",
+    ]
+    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        config = Path(folder, "pgbouncer.ini")
+        config.write_text("\n".join(settings) + "\n")
+        with subprocess.Popen([program, config], user=user, stderr=subprocess.DEVNULL) as pooler:
+            try:
+                wait_for_port(port)
+                yield parts._replace(netloc=f"{parts.username}@127.0.0.1:{port}").geturl()
+            finally:
+                pooler.kill()
 
 
 def wait_for_port(port):

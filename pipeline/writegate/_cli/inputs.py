@@ -80,7 +80,7 @@ def _take(items: Iterator[Item | InputError], most: int) -> list[Item | InputErr
 
 
 async def _store_chunks(name: str) -> AsyncGenerator[list[Item], None]:
-    async with open_existing(name) as store:
+    async with open_existing(name, read_only=True) as store:
         async for batch in store.export():
             ids = tuple(stored.id for stored in batch)
             yield [Item(f"row {ids[0]}", exported(batch), ids=ids)]

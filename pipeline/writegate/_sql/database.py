@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from writegate._errors import StoreError, StoreUnavailable
@@ -28,12 +29,11 @@ class Database(ABC):
         self.signs_of_life = 0
         #: Whether the call under way has been given up.
         self.is_abandoned = False
-        sql = files(__package__) / "sql"
-        text = "".join((f / "queries.sql").read_text("utf-8") for f in (sql, sql / self.dialect))
-        found = re.findall(r"^-- name: (\w+)\n(.*?);$", text, re.MULTILINE | re.DOTALL)
-        self._queries = {name: self.translate(query) for name, query in found}
-        scripts = sorted((f.name, f) for f in (sql / self.dialect).iterdir() if f.name[0].isdigit())
-        self._migrations = [script.read_text("utf-8") for _, script in scripts]
+        shared = files(__package__) / "sql"
+        own = shared / self.dialect
+        named = _named_queries(shared) | _named_queries(own)
+        self._queries = {name: self.translate(query) for name, query in named.items()}
+        self._migrations = _migrations(own)
 
     def run(self, query: str, /, **params: object) -> list[Row]:
         """Run a named query."""
@@ -84,6 +84,13 @@ class Database(ABC):
     def is_store(self) -> bool:
         """False only if `open` would make a new store."""
         return self.version() > 0
+
+    def look_for_residue(self) -> None:  # noqa: B027
+        """Set `has_residue` if another process may have left some. Only files can show that."""
+
+    def erase(self) -> None:
+        """Remove what the files still hold of deleted messages, as far as a client can."""
+        self.has_residue = False
 
     @abstractmethod
     def open(self) -> None:
@@ -144,6 +151,12 @@ class Database(ABC):
     def query(self, phrases: list[list[str]]) -> str:
         """The search for records that hold each of these runs of words."""
 
-    @abstractmethod
-    def erase(self) -> None:
-        """Remove what the files still hold of deleted messages, as far as a client can."""
+
+def _named_queries(folder: Traversable) -> dict[str, str]:
+    text = (folder / "queries.sql").read_text("utf-8")
+    return dict(re.findall(r"^-- name: (\w+)\n(.*?);$", text, re.MULTILINE | re.DOTALL))
+
+
+def _migrations(folder: Traversable) -> list[str]:
+    names = sorted(file.name for file in folder.iterdir() if file.name[0].isdigit())
+    return [(folder / name).read_text("utf-8") for name in names]

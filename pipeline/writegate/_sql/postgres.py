@@ -15,9 +15,9 @@ from writegate._sql.search_terms import split
 
 try:
     import psycopg
-    from psycopg.conninfo import conninfo_to_dict
 
     from writegate._sql.postgres_connection import Connection
+    from writegate._sql.postgres_url import parse_url, split_options
 except ImportError as error:
     raise StoreError(missing_extra("postgres", "psycopg")) from error
 
@@ -38,10 +38,17 @@ _SETTINGS = """
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'
 """
+_SET = "SELECT set_config(%(name)s, %(value)s, false)"
+#: SQL_ASCII converts nothing, so it hands UTF-8 back as it came.
+_FULL_ENCODINGS = ("UTF8", "SQL_ASCII")
+#: The classes of SQLSTATE for bad data, a broken constraint, a bad statement, a value that is too
+#: large, and an operator's own trigger.
+_CAUSED_BY_DATA = ("22", "23", "42", "54", "P0")
 _SCHEMA_LOCK = 0x7767_6174_6500
 #: A tsvector holds 1 MB, and 16,383 positions.
 _MAX_INDEXED = 100_000
-_IN_TITLE = tuple(f":{at}A" for at in range(1, 1001))
+_MAX_TITLE = 1000
+_IN_TITLE = tuple(f":{at}A" for at in range(1, _MAX_TITLE + 1))
 _IN_BODY = tuple(f":{at}" for at in range(1, 16_384))
 
 
@@ -49,9 +56,15 @@ class Postgres(Database):
     dialect = "postgres"
     begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, read_only: bool = False) -> None:
         self._url = url
-        self._options = {**_DEFAULTS, **_parse(url), "client_encoding": "utf8"}
+        self._read_only = read_only
+        self._options: dict[str, Any] = {**_DEFAULTS, **parse_url(url), "client_encoding": "utf8"}
+        self._own_settings: dict[str, str] = {}
+        if "options" in self._options:
+            self._own_settings, self._options["options"] = split_options(self._options["options"])
+        if read_only:
+            self._own_settings["default_transaction_read_only"] = "on"
         place = ":".join(self._options[key] for key in ("host", "port") if key in self._options)
         super().__init__(f"postgresql://{place}/{self._options.get('dbname', '')}")
         self._connection: Connection | None = None
@@ -59,6 +72,10 @@ class Postgres(Database):
         self._in_transaction = False
 
     def open(self) -> None:
+        if self._read_only:
+            self.check_version(self.version())
+            return
+        self._check_encoding()
         try:
             self.migrate()
         except StoreError as error:
@@ -68,6 +85,15 @@ class Postgres(Database):
                     "give writegate a database or a schema of its own"
                 ) from error
             raise
+
+    def _check_encoding(self) -> None:
+        """Text that the database cannot hold could be neither stored nor put in the ledger."""
+        [(encoding,)] = self.execute("SHOW server_encoding")
+        if encoding not in _FULL_ENCODINGS:
+            raise StoreError(
+                f"{self.name} has the encoding {encoding}, which cannot hold all text; use a"
+                " database made with ENCODING 'UTF8', and move what is stored with pg_dump"
+            )
 
     def close(self) -> None:
         if self._connection:
@@ -93,12 +119,18 @@ class Postgres(Database):
     def _connect(self) -> Connection:
         self._is_connecting = True
         try:
-            self._connection = Connection(self._options)
+            connection = self._connection = Connection(self._options)
         finally:
             self._is_connecting = False
-        self._connection.execute(_SETTINGS)
-        self._connection.identify()
-        return self._connection
+        try:
+            for name, value in self._own_settings.items():
+                connection.execute(_SET, {"name": name, "value": value})
+            connection.execute(_SETTINGS)
+            connection.identify()
+        except psycopg.Error:
+            self.close()  # half set up, it could write to another schema
+            raise
+        return connection
 
     def for_reading(self) -> Database:
         return Postgres(self._url)
@@ -121,6 +153,8 @@ class Postgres(Database):
             lost = self._connection is None or self._connection.is_lost
             if lost:
                 self.close()
+            if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
+                self._leave_read_only_server()
             if self.is_abandoned:
                 raise self.no_answer() from error
             if lost and may_retry:
@@ -132,14 +166,22 @@ class Postgres(Database):
         self._in_transaction |= sql == self.begin
         return rows
 
+    def _leave_read_only_server(self) -> None:
+        """After a failover, the same address or another host of the URL leads to the primary."""
+        self.close()
+        if not self._read_only:
+            self._options.setdefault("target_session_attrs", "read-write")
+
     def _failure(self, error: psycopg.Error, lost: bool) -> StoreError:
-        # Classes 22, 23 and 54 are bad data, a broken constraint and a value that is too large;
-        # P0 is an operator's own trigger. The primary message, unlike the detail, quotes no row.
-        caused_by_data = (error.sqlstate or "22")[:2] in ("22", "23", "54", "P0", "42")
-        denied = isinstance(error, psycopg.errors.InsufficientPrivilege)
-        kind = StoreError if caused_by_data and not lost and not denied else StoreUnavailable
-        message = error.diag.message_primary or str(error).partition("\n")[0]
-        return kind(f"{self.name}: {message}")
+        # The primary message, unlike the detail, quotes no row.
+        first_line, _, _ = str(error).partition("\n")
+        message = f"{self.name}: {error.diag.message_primary or first_line}"
+        if lost or isinstance(error, psycopg.errors.InsufficientPrivilege):
+            return StoreUnavailable(message)
+        refused_by_driver = error.sqlstate is None
+        if refused_by_driver or str(error.sqlstate).startswith(_CAUSED_BY_DATA):
+            return StoreError(message)
+        return StoreUnavailable(message)
 
     def version(self) -> int:
         # Asks the catalogue itself: its cache may not yet know what another process just made.
@@ -174,8 +216,10 @@ class Postgres(Database):
     def searchable(self, title: str, body: str) -> Row:
         """A tsvector literal. The server's own parser is slower, and takes a path for one word."""
         self.signs_of_life += 1  # a large group spends seconds here
-        words = [*map(add, split(title[:1000]), _IN_TITLE)]
-        words += map(add, split(body[:_MAX_INDEXED]), islice(_IN_BODY, len(words) + 1, None))
+        words = list(map(add, split(title[:_MAX_TITLE]), _IN_TITLE))
+        # One position stays empty, so that no phrase runs from the title into the body.
+        body_positions = islice(_IN_BODY, len(words) + 1, None)
+        words += map(add, split(body[:_MAX_INDEXED]), body_positions)
         return (" ".join(words),)
 
     def index(self, rows: Sequence[Row]) -> None:
@@ -183,25 +227,3 @@ class Postgres(Database):
 
     def query(self, phrases: list[list[str]]) -> str:
         return " & ".join(" <-> ".join(words) for words in phrases)
-
-    def erase(self) -> None:
-        """Deleted rows stay on the server's disk until it vacuums and reuses the space."""
-        self.has_residue = False
-
-
-def _parse(url: str) -> dict[str, Any]:
-    """libpq quotes a URL that it cannot read, and takes part of an odd password for the host."""
-    unreadable = StoreError(
-        "the PostgreSQL URL cannot be read; write it as postgresql://user:password@host:port/name,"
-        " with any @ / ? % or space in the password percent-encoded"
-    )
-    credentials = re.sub(r"[?&]\w+=.*", "", url.partition("://")[2]).rpartition("@")[0]
-    if re.search(r"[@/?]", credentials):
-        raise unreadable
-    try:
-        options = conninfo_to_dict(url)
-    except psycopg.Error:
-        options = None
-    if options is None or not re.fullmatch(r"[\d,]*", str(options.get("port", ""))):
-        raise unreadable
-    return options

@@ -50,7 +50,7 @@ def _selection(command: F) -> F:
 async def list_(target: str, as_json: bool, **selection: Any) -> None:
     """List entries, oldest first."""
     rows = []
-    async with open_existing(target) as store:
+    async with open_existing(target, read_only=True) as store:
         async for entry in Selection(**selection).entries(store.ledger):
             if as_json:
                 print_json(_as_json(entry))
@@ -71,7 +71,7 @@ async def list_(target: str, as_json: bool, **selection: Any) -> None:
 @options.asynchronous
 async def show(entry_id: int, target: str, as_json: bool) -> None:
     """Show one entry whole."""
-    async with open_existing(target) as store:
+    async with open_existing(target, read_only=True) as store:
         entry = await store.ledger.get(entry_id)
     if entry is None:
         raise InputError(f"the ledger has no entry {entry_id}")

@@ -16,7 +16,7 @@ from writegate._sql.store import AnyStored
 @options.asynchronous
 async def export(target: str) -> None:
     """Print what is stored, in commit order, as events that run reads."""
-    async with open_existing(target) as store:
+    async with open_existing(target, read_only=True) as store:
         async for batch in store.export():
             event = exported(batch)
             head = {"id": event.id, "project": event.project, "session": event.session}
@@ -42,7 +42,7 @@ async def search(
     as_json: bool,
 ) -> None:
     """Find the records that hold all the WORDS, best first."""
-    async with open_existing(target) as store:
+    async with open_existing(target, read_only=True) as store:
         text = " ".join(words)
         found = await store.search(text, project=project, type=kind, flag=flag, limit=limit)
     if as_json:

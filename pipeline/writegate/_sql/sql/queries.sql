@@ -34,7 +34,7 @@ SELECT b.context, b.stored_at, s.* FROM summaries s JOIN batches b ON b.id = s.b
 WHERE s.id IN :ids;
 
 -- name: ledger_page
-SELECT * FROM ledger
+SELECT id, recorded_at, project, status, stage, reason, content FROM ledger
 WHERE id > :after AND id <= :last AND recorded_at >= :since AND recorded_at < :before
   AND status = coalesce(:status, status) AND project = coalesce(:project, project)
   AND coalesce(stage, '') = coalesce(:stage, stage, '')
@@ -44,7 +44,7 @@ ORDER BY id LIMIT :limit;
 SELECT coalesce(max(id), 0) FROM ledger;
 
 -- name: ledger_entries
-SELECT * FROM ledger WHERE id IN :ids;
+SELECT id, recorded_at, project, status, stage, reason, content FROM ledger WHERE id IN :ids;
 
 -- name: ledger_delete
 DELETE FROM ledger WHERE id IN :ids RETURNING id;
@@ -79,10 +79,6 @@ WHERE lane = :lane AND lease = :lease;
 
 -- name: inbox_delete
 DELETE FROM inbox WHERE key IN :keys;
-
--- name: close_lanes
-DELETE FROM lanes
-WHERE lane IN :lanes AND NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.lane = lanes.lane);
 
 -- name: free_lanes
 UPDATE lanes SET lease = NULL, ready_at = :now, attempts = 0, deferrals = 0 WHERE lane IN :lanes;

@@ -21,9 +21,20 @@ WHERE ready_at <= :now ORDER BY ready_at LIMIT :limit FOR UPDATE SKIP LOCKED;
 SELECT lane, lease FROM lanes WHERE lane IN :lanes AND lease IN :leases FOR UPDATE;
 
 -- name: heads
+-- Only inbox_by_lane gives this order. With "lane = l.lane" the planner may walk the primary key,
+-- past the whole backlog of another session.
 SELECT i.lane, i.seq, i.key, i.message FROM unnest(:lanes::text[]) AS l (lane)
-CROSS JOIN LATERAL (SELECT * FROM inbox WHERE lane = l.lane ORDER BY seq LIMIT :size) AS i
+CROSS JOIN LATERAL (
+    SELECT lane, seq, key, message FROM inbox
+    WHERE lane BETWEEN l.lane AND l.lane ORDER BY lane, seq LIMIT :size
+) AS i
 ORDER BY i.seq;
+
+-- name: close_lanes
+-- The same holds for NOT EXISTS, which the planner may answer by scanning the table.
+DELETE FROM lanes
+WHERE lane IN :lanes AND lane IS DISTINCT FROM (
+    SELECT inbox.lane FROM inbox WHERE inbox.lane >= lanes.lane ORDER BY inbox.lane LIMIT 1);
 
 -- name: search
 SELECT search.id FROM search

@@ -17,6 +17,10 @@ SELECT i.lane, i.seq, i.key, i.message FROM json_each(:lanes) l
 CROSS JOIN inbox i ON i.seq IN (SELECT seq FROM inbox WHERE lane = l.value ORDER BY seq LIMIT :size)
 ORDER BY i.seq;
 
+-- name: close_lanes
+DELETE FROM lanes
+WHERE lane IN :lanes AND NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.lane = lanes.lane);
+
 -- name: search
 SELECT search.rowid FROM search
 LEFT JOIN observations o ON o.id = search.rowid
