@@ -6,13 +6,15 @@ import attrs
 
 from writegate._replies.escapes import content
 from writegate._replies.markup import KNOWN_TAGS
-from writegate._replies.names import NAME_TAGS, is_plain_name
+from writegate._replies.names import NAME_TAGS, is_bare_token, is_plain_name
 from writegate._replies.spans import Source
-from writegate._replies.tags import Tag
+from writegate._replies.tags import ROOTS, Tag
 
 _ATTRIBUTE = re.compile(r"""\s([\w:.-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"']++))""")
 _LETTER = re.compile(r"[^\W\d]")
 _MAX_NAME = 100
+#: Here a single token is the usual value, and needs no name.
+_ONE_WORD_TAGS = ("type", "concept", "concepts", "file", "files_read", "files_modified")
 _FORMAT_ATTRIBUTES = ("lang", "xml:lang", "format")
 
 
@@ -50,14 +52,17 @@ def own_name(tag: Tag, source: Source) -> list[str]:
     return [source.piece(start, end)]
 
 
-def naming_attributes(tag: Tag, source: Source) -> list[str]:
+def naming_attributes(tag: Tag, source: Source, value: str) -> list[str]:
     """The "password" of `<fact name="password">`.
 
-    An invented tag has no settled form, so its last attribute counts too: `<input id="password">`.
+    The last attribute counts too where the tag is invented, and so has no settled form, as in
+    `<input id="password">`. So it does for a bare token: `<fact type="password">hunter22</fact>`.
     """
     attributes = attributes_of(tag, source)
     naming = [each for each in attributes if each.name in NAME_TAGS]
-    if attributes and tag.name not in KNOWN_TAGS:
+    is_invented = tag.name not in KNOWN_TAGS and tag.name not in ROOTS
+    holds_token = tag.name not in _ONE_WORD_TAGS and is_bare_token(value)
+    if attributes and (is_invented or holds_token):
         last = attributes[-1]
         if last.name not in NAME_TAGS and last.name not in _FORMAT_ATTRIBUTES:
             naming.append(last)

@@ -50,6 +50,8 @@ class Block:
         self._source = markup.source
         self._values = BlockValues(self.root.name)
         self._groups: list[_Group] = []
+        #: The opening tag of the block, or of its latest list.
+        self._container = self.root
         self.ending = self._read()
         self.draft = self._values.finish()
         self.mended |= self._values.split_a_list
@@ -131,11 +133,17 @@ class Block:
         elif tag.empty:
             self._read_empty_tag(tag)
         elif tag.partner and self._is_group(index):
-            names = self._names_for(tag)
+            names = self._tag_names(tag) + naming_attributes(tag, self._source, value="")
             self._groups.append(_Group(tag.partner, names[-_MAX_GROUP_NAMES:]))
         else:
-            name = "_".join(self._names_for(tag))
-            self._values.add(Loose(self._read_body(tag), tag.name, name))
+            self._read_element(tag)
+
+    def _read_element(self, tag: Tag) -> None:
+        names = self._tag_names(tag)
+        value = self._read_body(tag)
+        if tag.attributes:
+            names += naming_attributes(tag, self._source, value)
+        self._values.add(Loose(value, tag.name, "_".join(names)))
 
     def _read_list_tag(self, tag: Tag) -> None:
         # The groups around a list do not name its items.
@@ -143,15 +151,10 @@ class Block:
         self._values.open_list = None
         if not tag.closes and not tag.empty:
             self._values.open_list = tag.name
-
-    def _names_for(self, tag: Tag) -> list[str]:
-        """The names of the value in a tag, from the outside in: "db" and "password"."""
-        names = self._tag_names(tag)
-        if tag.attributes:
-            names += naming_attributes(tag, self._source)
-        return names
+            self._container = tag
 
     def _tag_names(self, tag: Tag) -> list[str]:
+        """The names that tags give to a value, from the outside in: "db" and "password"."""
         if tag.name in KNOWN_TAGS:
             return []
         return self._group_names() + own_name(tag, self._source)
@@ -244,9 +247,11 @@ class Block:
     def _read_text_until(self, offset: int) -> None:
         """Take the text that stands in no field."""
         if self._source.text[self.end : offset].strip():
-            raw = self._source.piece(self.end, offset)
-            name = "_".join(self._group_names())
-            self._values.add_prose(Loose(content(raw), name=name))
+            text = content(self._source.piece(self.end, offset))
+            names = self._group_names()
+            if self.end == self._container.end:  # <observation name="password">hunter22
+                names = naming_attributes(self._container, self._source, text)
+            self._values.add_prose(Loose(text, name="_".join(names)))
         self.end = offset
 
 

@@ -17,7 +17,7 @@ from writegate._replies.collector import (
 from writegate._replies.drafts import Draft, Loose
 from writegate._replies.json_decoding import RECORD_KEYS
 from writegate._replies.json_values import FoundJson, JsonValue
-from writegate._replies.names import is_continued, is_plain_name
+from writegate._replies.names import is_continued, is_plain_name, may_name_token
 from writegate._replies.spans import holds_span
 from writegate._replies.tags import field_name
 
@@ -231,7 +231,9 @@ def _text(value: Any) -> str:
     """The text of a field. A list gives a line for each item."""
     value = _innermost(value)
     if isinstance(value, list):
-        return "\n".join(_item_texts(value))
+        lines = _item_texts(value)
+        if not may_name_token(lines):
+            return "\n".join(lines)
     return _item_text(value)
 
 

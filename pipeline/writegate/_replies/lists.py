@@ -6,7 +6,7 @@ A scrubber sees one item at a time, so no split parts a value from its name, or 
 import re
 
 from writegate._replies.escapes import mask_json_escapes
-from writegate._replies.names import BULLET, is_continued
+from writegate._replies.names import BULLET, is_continued, may_name_token
 
 _NO_ITEM = ("none", "(none)", "n/a", "null", "[]", "-")
 _STRING = re.compile(r'"([^"]*+)"')
@@ -26,7 +26,9 @@ def split_list(text: str, list_name: str) -> list[str]:
 
 def _split_facts(text: str) -> list[str]:
     """Facts are sentences, so a comma does not end one."""
-    parts = _array_items(text) or _lines(text)
+    parts = _array_items(text)
+    if not parts or may_name_token(parts):
+        parts = _lines(text)
     return list(filter(None, map(_without_bullet, parts)))
 
 

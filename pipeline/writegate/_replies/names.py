@@ -45,6 +45,7 @@ _GIVES_VALUE = re.compile(r"""[-* ]*["']?value["']? ?[:=]|[:=]""", re.IGNORECASE
 BULLET = re.compile(r"(?:[-*•]|\d+[.)]) +")
 #: How much of the end of one line, or of the start of the next, the rules look at.
 _LINE_EDGE = 80
+_TOKEN = re.compile(r"[!-~]{6,}+")
 _QUOTES = "\"'`"
 #: What stands before a quote that opens a value, and not before that of `5"` or `it's`.
 _BEFORE_VALUE = (" ", "\t", "=", ":", "：", ",", ">", "*")
@@ -53,6 +54,16 @@ _BEFORE_VALUE = (" ", "\t", "=", ":", "：", ",", ">", "*")
 def is_plain_name(name: str) -> bool:
     name = field_name(name)
     return name in _PLAIN_NAMES or name in WRAPPER_FIELDS
+
+
+def is_bare_token(text: str) -> bool:
+    """Whether it is like "hunter22": neither a word nor a sentence, so it says nothing alone."""
+    return bool(_TOKEN.fullmatch(text)) and not text.isalpha()
+
+
+def may_name_token(items: list[str]) -> bool:
+    """Whether an item may be the name of the next, as in `["password", "hunter22"]`."""
+    return any(map(is_bare_token, items[1:]))
 
 
 def with_name(piece: Loose) -> str:

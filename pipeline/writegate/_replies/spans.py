@@ -17,7 +17,7 @@ from writegate._replies.searching import is_inline_code, search_all
 _PRIVATE_TAG = re.compile(
     r"""(?:<|&lt;|&\#60;|&\#x3c;|\\u003c)
         (?P<slash>\\?/)?private
-        (?:\s++\w++=[^<>&]{0,200}?)?\s*+(?<!/)
+        (?>(?:\s++\w++=(?:(?!\\u003e)[^<>&]){0,200})?)\s*+(?<!/)
         (?:>|&gt;|&\#62;|&\#x3e;|\\u003e)""",
     re.IGNORECASE | re.VERBOSE,
 )
