@@ -1,11 +1,13 @@
 import subprocess
 import sys
 import uuid
+from datetime import timedelta
 
 import anyio
 import pytest
 
-from tests.conftest import need
+from tests import servers
+from tests.conftest import need, server
 from tests.samples import CTX, QUOTA, ROOT, reply, stored_titles
 from writegate import Pipeline, Reject, open_store
 
@@ -110,3 +112,24 @@ async def test_recreated_stream(queue, memory):
             await queue.gate(pipeline)
             await queue.js.delete_stream(queue.name)
     assert await stored_titles(memory) == ["a", "b"]
+
+
+async def test_id_outlasts_restarts_and_updates(tmp_path):
+    """A message keeps its id when the server restarts and gives its stream a new creation time."""
+    ids = set()
+    for start in range(3):
+        with server(servers.nats_server(tmp_path)) as url:
+            async with await nats.connect(url) as client:
+                js = client.jetstream()
+                if start == 0:
+                    await js.add_stream(name="replies", subjects=["replies"])
+                    await js.publish("replies", b"a")
+                await js.update_stream(name="replies", subjects=["replies"], max_msgs=10 + start)
+                subscription = await js.pull_subscribe("replies", f"gate{start}")
+                [message] = await subscription.fetch(timeout=10)
+                stream = await js.stream_info("replies")
+                ids.add(JetStreamClaim(message, stream).id)
+                # Not every version of the server changes it.
+                stream.created += timedelta(seconds=1)
+                ids.add(JetStreamClaim(message, stream).id)
+    assert len(ids) == 1
