@@ -15,6 +15,7 @@ from writegate._errors import InputError
 from writegate._records import digest
 from writegate._sources import Item, ReadOptions, read_file
 from writegate._sources.events import Event, event_of
+from writegate._sql.odd_rows import portable
 from writegate._sql.opening import is_url, open_existing
 from writegate._sql.store import AnyStored
 from writegate._sqlite_files import APPLICATION_ID, read_only_sqlite
@@ -87,10 +88,10 @@ async def _store_chunks(name: str) -> AsyncGenerator[list[Item], None]:
 
 
 def exported(batch: Sequence[AnyStored]) -> Event:
-    ctx = batch[0].context
+    ctx, records = portable(batch)
     # Two equal batches that came without a claim must not become one on their way back in.
     claim_id = ctx.claim_id or digest(str(batch[0].id), str(ctx.created_at))
-    return event_of(ctx, (stored.record for stored in batch), claim_id)
+    return event_of(ctx, records, claim_id)
 
 
 def _is_same(name: str, target: str) -> bool:

@@ -3,14 +3,13 @@
 import json
 from datetime import UTC, datetime
 from json.encoder import encode_basestring
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
 from writegate._records import (
     Batch,
     Context,
-    Flag,
     Message,
     Observation,
     Stored,
@@ -18,6 +17,7 @@ from writegate._records import (
     digest,
 )
 from writegate._serialization import from_plain, to_json, to_plain
+from writegate._sql import odd_rows
 from writegate._sql.database import Row
 from writegate._sql.search_terms import folded
 from writegate._storable import storable
@@ -61,15 +61,17 @@ def _storable_json(encoded: str) -> str:
 
 
 def batch_row(ctx: Context) -> Row:
-    project, session = storable(ctx.project), storable(ctx.content_session_id)
+    project = storable(ctx.project)
+    session = storable(ctx.content_session_id)
     return (project, session, ctx.scope.value, json_text(to_plain(ctx)))
 
 
 def observation_row(o: Observation) -> tuple[Row, Row]:
     """The columns after `project`, and the title and body for the search index."""
+    title = text(o.title)
     row = (
         text(o.type),
-        text(o.title),
+        title,
         text(o.subtitle),
         text(o.narrative),
         _texts(o.facts),
@@ -80,13 +82,16 @@ def observation_row(o: Observation) -> tuple[Row, Row]:
         json_text([to_plain(flag) for flag in o.flags]) if o.flags else "[]",
     )
     parts = (o.subtitle or "", o.narrative or "", *o.facts, *o.concepts)
-    body = [p if p.isascii() else folded(p) for p in (*parts, *o.files_read, *o.files_modified)]
-    return row, (folded(row[1] or ""), storable("\n".join(body)))
+    body = "\n".join(map(folded, (*parts, *o.files_read, *o.files_modified)))
+    return row, (folded(title or ""), storable(body))
 
 
 def summary_row(summary: Summary) -> tuple[Row, Row]:
-    request, *rest = row = tuple(map(text, attrs.astuple(summary)))
-    return row, (folded(request or ""), folded("\n".join(filter(None, rest))))
+    """The columns after `project`, and the title and body for the search index."""
+    row = tuple(map(text, attrs.astuple(summary)))
+    request, *rest = row
+    body = "\n".join(filter(None, rest))
+    return row, (folded(request or ""), folded(body))
 
 
 def message_text(message: Message) -> str:
@@ -100,20 +105,76 @@ def message(encoded: str) -> Message:
     return from_plain(json.loads(encoded), Message)
 
 
-def _context(encoded: str, stored_at: float) -> Context:
-    fields = json.loads(encoded)
-    fields.setdefault("created_at", datetime.fromtimestamp(stored_at, UTC).isoformat())
-    return from_plain(fields, Context)
+class ObservationRow(NamedTuple):
+    """What the queries for observations select."""
+
+    context: str
+    stored_at: float
+    project: str
+    session: str
+    scope: str
+    id: int
+    batch: int
+    type: object
+    title: object
+    subtitle: object
+    narrative: object
+    facts: object
+    concepts: object
+    files_read: object
+    files_modified: object
+    metadata: object
+    flags: object
 
 
-def stored_observation(row: Row) -> Stored[Observation]:
-    fields: dict[str, Any] = dict(zip(OBSERVATION[3:7], row[5:9], strict=True))
-    *lists, flags = json.loads(f"[{','.join(row[9:])}]")
-    fields.update(zip(OBSERVATION[7:12], lists, strict=True))
-    observation = Observation(**fields, flags=[from_plain(flag, Flag) for flag in flags])
-    return Stored(row[2], observation, _context(row[0], row[1]))
+class SummaryRow(NamedTuple):
+    """What the queries for summaries select."""
+
+    context: str
+    stored_at: float
+    project: str
+    session: str
+    scope: str
+    id: int
+    batch: int
+    request: object
+    investigated: object
+    learned: object
+    completed: object
+    next_steps: object
+    notes: object
 
 
-def stored_summary(row: Row) -> Stored[Summary]:
-    summary = Summary(**dict(zip(SUMMARY[3:], row[5:], strict=True)))
-    return Stored(row[2], summary, _context(row[0], row[1]))
+def stored_observation(row: ObservationRow) -> Stored[Observation]:
+    observation = Observation(
+        type=odd_rows.optional_text(row.type),
+        title=odd_rows.optional_text(row.title),
+        subtitle=odd_rows.optional_text(row.subtitle),
+        narrative=odd_rows.optional_text(row.narrative),
+        facts=odd_rows.texts(row.facts),
+        concepts=odd_rows.texts(row.concepts),
+        files_read=odd_rows.texts(row.files_read),
+        files_modified=odd_rows.texts(row.files_modified),
+        metadata=odd_rows.mapping(row.metadata),
+        flags=odd_rows.flags(row.flags),
+    )
+    ctx, odd = _context(row)
+    return Stored(row.id, odd_rows.with_odd_context(observation, odd), ctx)
+
+
+def stored_summary(row: SummaryRow) -> Stored[Summary]:
+    names = attrs.fields_dict(Summary)
+    summary = Summary(**{name: odd_rows.optional_text(getattr(row, name)) for name in names})
+    ctx, odd = _context(row)
+    return Stored(row.id, odd_rows.with_odd_context(summary, odd), ctx)
+
+
+def _context(row: ObservationRow | SummaryRow) -> tuple[Context, dict[str, Any]]:
+    """The context of a row's batch, and those of its fields that cannot be read."""
+    stored_at = datetime.fromtimestamp(row.stored_at, UTC).isoformat()
+    fields = {"created_at": stored_at, **odd_rows.mapping(row.context)}
+    try:
+        return from_plain(fields, Context), {}
+    except odd_rows.UNREADABLE:
+        known = {"project": row.project, "content_session_id": row.session, "scope": row.scope}
+        return odd_rows.context(fields, {**known, "created_at": stored_at})

@@ -1,7 +1,8 @@
 """A built-in store, as its users see it."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import starmap
 
 from writegate._records import Batch, Context, Observation, Stored, Summary
 from writegate._sql import encoding, search_terms
@@ -19,10 +20,28 @@ AnyStored = Stored[Observation | Summary]
 
 
 class SqlStore:
-    """Memory, ledger and inbox in one SQLite file or PostgreSQL schema. See `open_store`."""
+    """Memory, ledger and inbox in one SQLite file or PostgreSQL schema. `open_store` makes one.
+
+    A `Pipeline` on this store commits a batch's rows, its ledger entries and its claim id in one
+    transaction. Any task of the process may use the store, on any event loop in any thread. A
+    child of a fork must open its own.
+
+    Every method raises `StoreUnavailable` if the database is unreachable, locked, full, gone or
+    silent for too long, and `StoreError` if it refuses what was asked.
+
+    Attributes:
+        ledger: What was not stored, and why.
+        inbox: The durable queue that a `Worker` serves.
+
+    Example:
+        async with open_store("memory.db") as store:
+            for found in await store.search("scheduler UTC", project="shop"):
+                print(found.id, found.record)
+    """
 
     def __init__(self, writer: DatabaseThread, reader: DatabaseThread) -> None:
-        self._writer, self._reader = writer, reader
+        self._writer = writer
+        self._reader = reader
         self.ledger = Ledger(writer, reader)
         self.inbox = Inbox(writer, reader)
 
@@ -45,7 +64,8 @@ class SqlStore:
 
         def recent(db: Database) -> list[Stored[Observation]]:
             found = db.run("recent", project=storable(project), after=after, limit=max(limit, 0))
-            return [encoding.stored_observation(row) for row in reversed(found)]
+            rows = starmap(encoding.ObservationRow, reversed(found))
+            return [encoding.stored_observation(row) for row in rows]
 
         return await self._reader.run(recent)
 
@@ -58,29 +78,31 @@ class SqlStore:
         flag: str | None = None,
         limit: int = 20,
     ) -> Sequence[AnyStored]:
-        """The records that hold every word of `text`, best first. No character is an operator."""
+        """The records that hold every word of `text`, best first.
+
+        Args:
+            text: Plain words, in any script. No character is an operator; case and accents
+                do not matter.
+            project: Only records of this project.
+            type: Only observations of this type.
+            flag: Only observations with a flag of this code.
+            limit: At most so many records.
+        """
         query = self._reader.db.query(search_terms.phrases(storable(text)))
-        filters = {
-            "project": encoding.text(project),
-            "type": encoding.text(type),
-            "flag": encoding.text(flag),
-        }
-
-        def search(db: Database) -> list[AnyStored]:
-            ids = [row[0] for row in db.run("search", query=query, limit=max(limit, 0), **filters)]
-            found = _decode(db.run("observations", ids=ids), db.run("summaries", ids=ids))
-            by_id = {stored.id: stored for _, stored in found}
-            return [by_id[each] for each in ids if each in by_id]
-
-        return await self._reader.run(search) if query else []
+        if not query:
+            return []
+        filters = {"query": query, "project": encoding.text(project), "type": encoding.text(type)}
+        if flag is None:
+            return await self._reader.run(partial(_search, {**filters, "flag": None}, limit))
+        return await self._reader.run(partial(_search_flagged, filters, storable(flag), limit))
 
     async def export(self) -> AsyncIterator[Sequence[AnyStored]]:
         """The records of each stored batch, in commit order."""
         after = 0
-        while page := await self._reader.run(partial(_page, after)):
-            after, batches = page
-            for batch in batches:
-                yield batch
+        while page := await self._reader.run(partial(_batches_after, after)):
+            after = max(page)
+            for records in filter(None, page.values()):
+                yield records
 
 
 def threads_of(store: SqlStore) -> tuple[DatabaseThread, DatabaseThread]:
@@ -88,22 +110,49 @@ def threads_of(store: SqlStore) -> tuple[DatabaseThread, DatabaseThread]:
     return store._writer, store._reader  # noqa: SLF001
 
 
-def _page(after: int, db: Database) -> tuple[int, list[list[AnyStored]]] | None:
-    spans: dict[int, int] = dict(db.run("batches", after=after, limit=_PAGE))
-    if not spans:
-        return None
-    # The range may hold rows of later batches: PostgreSQL commits projects side by side.
-    span = {"first": min(spans), "last": max(spans.values())}
+def _search(filters: Mapping[str, object], limit: int, db: Database) -> list[AnyStored]:
+    ids = [record_id for (record_id,) in db.run("search", limit=max(limit, 0), **filters)]
+    found = _decode(db.run("observations", ids=ids), db.run("summaries", ids=ids))
+    by_id = {stored.id: stored for _, stored in found}
+    return [by_id[record_id] for record_id in ids if record_id in by_id]
+
+
+def _search_flagged(
+    filters: Mapping[str, object], code: str, limit: int, db: Database
+) -> list[AnyStored]:
+    """The database finds the rows that mention the code. Their decoded flags decide."""
+    filters = {**filters, "flag": encoding.json_text(code)}
+    asked = max(limit, 0)
+    while True:
+        candidates = _search(filters, asked, db)
+        flagged = [stored for stored in candidates if _has_flag(stored.record, code)]
+        if len(flagged) >= limit or len(candidates) < asked:
+            return flagged[:limit]
+        asked *= 4
+
+
+def _has_flag(record: Observation | Summary, code: str) -> bool:
+    return isinstance(record, Observation) and any(flag.code == code for flag in record.flags)
+
+
+def _batches_after(after: int, db: Database) -> dict[int, list[AnyStored]]:
+    """The records of the next batches, by the id of each batch."""
+    last_rows: dict[int, int] = dict(db.run("batches", after=after, limit=_PAGE))
+    if not last_rows:
+        return {}
+    span = {"first": min(last_rows), "last": max(last_rows.values())}
     found = _decode(db.run("observations_between", **span), db.run("summaries_between", **span))
-    batches: dict[int, list[AnyStored]] = {}
+    batches: dict[int, list[AnyStored]] = {batch: [] for batch in last_rows}
     for batch, stored in found:
-        batches.setdefault(batch, []).append(stored)
-    return max(spans), [batches[first] for first in spans if first in batches]
+        # The range may hold rows of later batches: PostgreSQL commits projects side by side.
+        if batch in batches:
+            batches[batch].append(stored)
+    return batches
 
 
-def _decode(observations: list[Row], summaries: list[Row]) -> list[tuple[int, AnyStored]]:
+def _decode(observations: list[Row], summaries: list[Row]) -> Iterator[tuple[int, AnyStored]]:
     """Each record with the id of its batch."""
-    return [
-        *((row[3], encoding.stored_observation(row)) for row in observations),
-        *((row[3], encoding.stored_summary(row)) for row in summaries),
-    ]
+    for observation in starmap(encoding.ObservationRow, observations):
+        yield observation.batch, encoding.stored_observation(observation)
+    for summary in starmap(encoding.SummaryRow, summaries):
+        yield summary.batch, encoding.stored_summary(summary)

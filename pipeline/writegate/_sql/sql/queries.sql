@@ -11,26 +11,39 @@ SELECT key, observation FROM unique_keys WHERE key IN :keys;
 DELETE FROM settled WHERE settled_at < :before;
 
 -- name: recent
-SELECT b.context, b.stored_at, o.* FROM observations o JOIN batches b ON b.id = o.batch
+SELECT b.context, b.stored_at, b.project, b.session, b.scope, o.id, o.batch,
+  o.type, o.title, o.subtitle, o.narrative,
+  o.facts, o.concepts, o.files_read, o.files_modified, o.metadata, o.flags
+FROM observations o JOIN batches b ON b.id = o.batch
 WHERE o.project = :project AND o.id > :after ORDER BY o.id DESC LIMIT :limit;
 
 -- name: batches
 SELECT id, last_row FROM batches WHERE id > :after ORDER BY id LIMIT :limit;
 
 -- name: observations_between
-SELECT b.context, b.stored_at, o.* FROM observations o JOIN batches b ON b.id = o.batch
+SELECT b.context, b.stored_at, b.project, b.session, b.scope, o.id, o.batch,
+  o.type, o.title, o.subtitle, o.narrative,
+  o.facts, o.concepts, o.files_read, o.files_modified, o.metadata, o.flags
+FROM observations o JOIN batches b ON b.id = o.batch
 WHERE o.id >= :first AND o.id <= :last ORDER BY o.id;
 
 -- name: summaries_between
-SELECT b.context, b.stored_at, s.* FROM summaries s JOIN batches b ON b.id = s.batch
+SELECT b.context, b.stored_at, b.project, b.session, b.scope, s.id, s.batch,
+  s.request, s.investigated, s.learned, s.completed, s.next_steps, s.notes
+FROM summaries s JOIN batches b ON b.id = s.batch
 WHERE s.id >= :first AND s.id <= :last ORDER BY s.id;
 
 -- name: observations
-SELECT b.context, b.stored_at, o.* FROM observations o JOIN batches b ON b.id = o.batch
+SELECT b.context, b.stored_at, b.project, b.session, b.scope, o.id, o.batch,
+  o.type, o.title, o.subtitle, o.narrative,
+  o.facts, o.concepts, o.files_read, o.files_modified, o.metadata, o.flags
+FROM observations o JOIN batches b ON b.id = o.batch
 WHERE o.id IN :ids;
 
 -- name: summaries
-SELECT b.context, b.stored_at, s.* FROM summaries s JOIN batches b ON b.id = s.batch
+SELECT b.context, b.stored_at, b.project, b.session, b.scope, s.id, s.batch,
+  s.request, s.investigated, s.learned, s.completed, s.next_steps, s.notes
+FROM summaries s JOIN batches b ON b.id = s.batch
 WHERE s.id IN :ids;
 
 -- name: ledger_page

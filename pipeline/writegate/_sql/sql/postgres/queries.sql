@@ -37,6 +37,7 @@ WHERE lane IN :lanes AND lane IS DISTINCT FROM (
     SELECT inbox.lane FROM inbox WHERE inbox.lane >= lanes.lane ORDER BY inbox.lane LIMIT 1);
 
 -- name: search
+-- The flags may not be JSON, so this only picks the rows that can have the flag.
 SELECT search.id FROM search
 CROSS JOIN CAST(:query AS tsquery) AS query
 LEFT JOIN observations o ON o.id = search.id
@@ -44,6 +45,6 @@ LEFT JOIN summaries s ON s.id = search.id
 WHERE words @@ query
   AND (:project::text IS NULL OR coalesce(o.project, s.project) = :project)
   AND (:type::text IS NULL OR o.type = :type)
-  AND (:flag::text IS NULL
-       OR o.flags::jsonb @> jsonb_build_array(jsonb_build_object('code', :flag::text)))
+  AND (:flag::text IS NULL OR strpos(o.flags, :flag) > 0
+       OR (o.flags <> '[]' AND strpos(o.flags, '[{"code":"') <> 1))
 ORDER BY ts_rank(words, query, 1) DESC, search.id DESC LIMIT :limit;

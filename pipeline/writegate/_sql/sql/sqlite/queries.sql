@@ -22,12 +22,13 @@ DELETE FROM lanes
 WHERE lane IN :lanes AND NOT EXISTS (SELECT 1 FROM inbox WHERE inbox.lane = lanes.lane);
 
 -- name: search
+-- The flags may not be JSON, so this only picks the rows that can have the flag.
 SELECT search.rowid FROM search
 LEFT JOIN observations o ON o.id = search.rowid
 LEFT JOIN summaries s ON s.id = search.rowid
 WHERE search MATCH :query
   AND (:project IS NULL OR coalesce(o.project, s.project) = :project)
   AND (:type IS NULL OR o.type = :type)
-  AND (:flag IS NULL OR EXISTS (
-      SELECT 1 FROM json_each(o.flags) WHERE json_extract(value, '$.code') = :flag))
+  AND (:flag IS NULL OR instr(o.flags, :flag) > 0
+       OR (o.flags <> '[]' AND instr(o.flags, '[{"code":"') <> 1))
 ORDER BY bm25(search, 4.0, 1.0), search.rowid DESC LIMIT :limit;
