@@ -1,5 +1,10 @@
+import pickle
 import string
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -207,3 +212,111 @@ async def test_batch_that_cannot_be_scrubbed(memory):
         outcome = await pipeline.process(Batch([Observation(metadata=metadata)]), CTX)
     assert outcome.status == "errored"
     assert SECRET not in repr([outcome, await ledger(memory)])
+
+
+@given(st.lists(st.sampled_from([*PIECES, *TOKENS, "&", "***", "`", "[REDACTED]"]), max_size=10))
+def test_output_is_left_alone(pieces):
+    """Scrubbing again finds nothing, and there is a rule's name for each new mark."""
+    text = "".join(pieces)
+    clean = scrub(text)
+    assert scrub(clean) == clean
+    assert Redact().scrub_rules(clean) == []
+    if "[REDACTED]" not in text:
+        assert len(Redact().scrub_rules(text)) == clean.count("[REDACTED]")
+
+
+def test_a_secret_that_a_mark_uncovers():
+    """A token that touches another starts a word only when that one has gone."""
+    token = "da" + "pi" + HEX
+    assert scrub(f"a {token * 2}") == "a [REDACTED][REDACTED]"
+    assert scrub(f"a {token * 1000}") == "[REDACTED]"
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("nothing here", []),
+        (f"pwd=letmein GITHUB_TOKEN={SECRET} pin 1234", ["password", "github_token", "pattern_2"]),
+        (f"Authorization: Bearer {TOKENS[2]}", ["anthropic_key"]),
+        (f"Authorization: Bearer {VALUE}", ["authorization_header"]),
+        (f"{TOKENS[-1]} db://a:letmein@b", ["private_key", "url_password"]),
+        (f"<private>a</private> Cookie: token={VALUE}", ["private_span", "cookie"]),
+    ],
+)
+def test_rule_names(text, rules):
+    """One name for each replacement, in order: the most specific where rules overlap."""
+    assert Redact(patterns=["EMP-42", r"pin \d+"]).scrub_rules(text) == rules
+
+
+@pytest.mark.parametrize("unit", ["pwd=a&", "pwd=***", "mysql"])
+def test_hostile_repeats(unit):
+    """A long run with no spaces is read once, and what follows it is still found."""
+    run = unit * (300_000 // len(unit))
+    assert scrub(f"{run} pwd=letmein").endswith(" pwd=[REDACTED]")
+
+
+def test_a_token_anywhere_in_a_long_text():
+    """A long text is searched in windows, and a token may lie across the end of one."""
+    for length in range(16_380, 16_390):
+        padding = " " * length
+        assert scrub(padding + SECRET + padding) == f"{padding}[REDACTED]{padding}"
+
+
+def test_text_with_a_secret_is_not_kept():
+    """Only clean text is remembered."""
+    stage = Redact()
+    text = f"use {SECRET}"
+    references = sys.getrefcount(text)
+    stage.scrub(text)
+    assert sys.getrefcount(text) == references
+
+
+def test_threads_and_copies():
+    """Threads may share a stage while its cache turns over, and it can be pickled."""
+    stage = pickle.loads(pickle.dumps(Redact(patterns=["7"])))
+    texts = [str(number) for number in range(5000)]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: [stage.scrub(text) for text in texts], range(4)))
+    assert results == [[text.replace("7", "[REDACTED]") for text in texts]] * 4
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("observation", "leaves"),
+    [
+        (Observation(title="short", metadata={"a": [1]}), False),
+        (Observation(narrative="long " * 20_000), True),
+        (Observation(metadata={"a": [1] * 20_000}), True),
+    ],
+)
+async def test_a_large_batch_leaves_the_loop(observation, leaves):
+    """A small one does not pay for a thread."""
+    threads = set()
+
+    class Watched(Redact):
+        def scrub(self, text):
+            threads.add(threading.current_thread())
+            return text
+
+    await Watched()(Batch([observation]), CTX)
+    assert (threading.current_thread() not in threads) == leaves
+
+
+@pytest.mark.anyio
+async def test_a_large_batch_can_be_cancelled():
+    """A time-out does not wait for the thread."""
+    release = threading.Event()
+    finished = threading.Event()
+
+    class Stuck(Redact):
+        def scrub(self, text):
+            anyio.from_thread.run_sync(scope.cancel)
+            release.wait(10)
+            finished.set()
+            return text
+
+    with anyio.CancelScope() as scope:
+        await Stuck()(Batch([Observation(narrative="long " * 20_000)]), CTX)
+    assert scope.cancelled_caught
+    assert not finished.is_set()
+    release.set()

@@ -1,30 +1,27 @@
 """Walk a host's data, in which a value's name and neighbours say what it is."""
 
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import partial
 from operator import is_
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from writegate._scrubbing import objects
+from writegate._scrubbing import objects, shapes
 from writegate._scrubbing.changes import Change, Path, Scrubber
 from writegate._scrubbing.framed import scrub_text
 from writegate._scrubbing.joined import Joined, scrub_command, scrub_lines
 from writegate._scrubbing.names import (
+    ARGUMENTS_KEYS,
     NO_NAMES,
     Frame,
     Names,
     frames_after,
     frames_of,
-    is_name_half,
     is_value_half,
 )
 from writegate._scrubbing.objects import has_no_text, text_of, with_text
 
-_TEXTS = (str, bytes, bytearray)
-_ARGUMENTS = (*_TEXTS, int, PurePath)
-_SEQUENCES = (list, tuple, deque)
+_ARGUMENTS = (*shapes.TEXTS, int, PurePath)
 #: Shared references can put one value in a vast number of places. Past this, one is reported.
 _MAX_REPEATED_CHANGES = 10_000
 
@@ -52,12 +49,15 @@ class DataWalk:
         self._walk_record = walk_record
         self._visits: dict[tuple[int, Names], _Visit] = {}
         self._entered: set[int] = set()
+        self._frames: dict[Names, list[Frame]] = {}
         self._texts: dict[tuple[str, Names, str], tuple[str, list[str]]] = {}
 
     def walk(self, value: Any, path: Path, names: Names = NO_NAMES) -> Any:
         kind: type = type(value)
-        if _is_single(kind):
+        if shapes.is_single(kind):
             return self._single(value, path, names)
+        if kind in (list, tuple, dict) and not value:
+            return value
         visit = self._visits.get((id(value), names))
         if visit is not None:
             self._repeat_changes(visit, path)
@@ -84,7 +84,7 @@ class DataWalk:
             return self._object(value, path, names)
         if isinstance(value, Mapping):
             return self._mapping(value, path, names)
-        if isinstance(value, _SEQUENCES):
+        if isinstance(value, shapes.SEQUENCES):
             return self._sequence(value, path, names)
         return self._set(value, path, names)
 
@@ -97,9 +97,9 @@ class DataWalk:
         text = text_of(value)
         known = self._texts.get((text, names, previous))
         if known is None:
-            frames: list[Frame] = frames_of(names)
-            if previous:
-                frames += frames_after(previous)
+            if names not in self._frames:
+                self._frames[names] = frames_of(names)
+            frames = self._frames[names] + frames_after(previous)
             known = scrub_text(text, frames, self._scrub)
             self._texts[text, names, previous] = known
         clean, changed = known
@@ -132,7 +132,7 @@ class DataWalk:
             taken.add(clean)
             keys[index] = clean
             if self._changes:
-                key_path = (*path, _step(clean))
+                key_path = (*path, shapes.step_of(clean))
                 moved = [Change(key_path, change.shown) for change in self._changes[reported:]]
                 self._changes[reported:] = moved
         return keys
@@ -150,8 +150,8 @@ class DataWalk:
 
     def _members(self, keys: list[Any], values: list[Any], path: Path, names: Names) -> list[Any]:
         """The scrubbed values of a mapping or an object."""
-        steps = [_step(key) for key in keys]
-        label = _label(steps, values)
+        steps = [shapes.step_of(key) for key in keys]
+        label = shapes.label_in(steps, values)
         result = []
         for step, value in zip(steps, values, strict=True):
             if isinstance(step, int):
@@ -163,7 +163,17 @@ class DataWalk:
             else:
                 own_names = NO_NAMES.member(step)
             result.append(self.walk(value, (*path, step), own_names))
+        for index, step in enumerate(steps):
+            if step in ARGUMENTS_KEYS and type(result[index]) in (list, tuple):
+                program = shapes.program_in(steps, result)
+                result[index] = self._arguments(program, result[index], (*path, step))
         return result
+
+    def _arguments(self, program: list[str], old: Sequence[Any], path: Path) -> Any:
+        items = list(old)
+        if program:
+            self._join(items, _ARGUMENTS, partial(scrub_command, program=program), path)
+        return objects.with_items(old, items)
 
     def _set(self, members: set[Any] | frozenset[Any], path: Path, names: Names) -> Any:
         clean = [self.walk(member, path, names) for member in members]
@@ -176,22 +186,22 @@ class DataWalk:
     def _sequence(self, old: Sequence[Any], path: Path, names: Names) -> Any:
         items = list(old)
         # Lines come first: an opening tag that is scrubbed alone no longer marks the next line.
-        self._join(items, _TEXTS, scrub_lines, path)
-        if isinstance(old, tuple) and _is_pair(old):
+        self._join(items, shapes.TEXTS, scrub_lines, path)
+        if isinstance(old, tuple) and shapes.is_pair(old):
             items = self._pair(items, path, names)
-        elif all(map(_is_pair, items)):
+        elif all(map(shapes.is_pair, items)):
             items = [self._pair(pair, (*path, index), names) for index, pair in enumerate(items)]
         previous = ""
         for index, item in enumerate(items):
             kind: type = type(item)
-            if _is_single(kind):
+            if shapes.is_single(kind):
                 items[index] = self._single(item, (*path, index), names, previous)
             else:
                 items[index] = self.walk(item, (*path, index), names)
             previous = ""
-            if isinstance(item, _TEXTS):
+            if isinstance(item, shapes.TEXTS):
                 previous = text_of(items[index])
-        if any(map(_is_option, items)):
+        if any(map(shapes.is_option, items)):
             self._join(items, _ARGUMENTS, scrub_command, path)
         return objects.with_items(old, items)
 
@@ -215,7 +225,7 @@ class DataWalk:
         """Scrub the items of these kinds as one text, in place."""
         indices = [index for index, item in enumerate(items) if isinstance(item, kinds)]
         indices = [index for index in indices if not has_no_text(items[index])]
-        if len(indices) < 2:
+        if not indices:
             return
         texts = [text_of(items[index]) for index in indices]
         joined = scrub_joined(texts, self._scrub)
@@ -237,35 +247,3 @@ class DataWalk:
         if self._changes and len(self._changes) < _MAX_REPEATED_CHANGES:
             for change in visit.changes:
                 self._report((*path, *change.path[visit.depth :]), change.shown)
-
-
-@lru_cache(maxsize=256)
-def _is_single(kind: type) -> bool:
-    """Whether such a value has no parts, and is written out as one text."""
-    return not (
-        issubclass(kind, (*_SEQUENCES, Mapping, set, frozenset)) or objects.has_fields(kind)
-    )
-
-
-def _step(key: object) -> str | int:
-    if isinstance(key, int):
-        return key
-    return text_of(key)
-
-
-def _label(steps: list[str | int], values: list[Any]) -> str:
-    """The name in a name and value object, or an empty text for any other object."""
-    if not any(isinstance(step, str) and is_value_half(step) for step in steps):
-        return ""
-    for step, value in zip(steps, values, strict=True):
-        if isinstance(step, str) and is_name_half(step) and isinstance(value, _TEXTS):
-            return text_of(value)
-    return ""
-
-
-def _is_pair(item: Any) -> bool:
-    return type(item) in (list, tuple) and len(item) == 2 and isinstance(item[0], _TEXTS)
-
-
-def _is_option(item: object) -> bool:
-    return isinstance(item, _TEXTS) and text_of(item).startswith("-")

@@ -1,6 +1,5 @@
 """Scrub one text, alone and between the texts that usually surround it."""
 
-import json
 import re
 from collections.abc import Sequence
 from os.path import commonprefix
@@ -10,8 +9,10 @@ from writegate._scrubbing.names import Frame
 
 #: A scrubber may take the value to end at one of these, or after a certain length.
 _ENDS_VALUE = re.compile(r"""["'`\n\r]""")
+_STAND_INS = str.maketrans({'"': "~", "'": "~", "`": "~", "\n": "\\n", "\r": "\\r"})
 _SAMPLE_START = 100
 _SAMPLE_END = 20
+_MAX_SAMPLE = 160
 #: A longer text is shown whole in the first frame only, and as a sample in all.
 _LONG_TEXT = 8192
 
@@ -46,16 +47,7 @@ def _sample(text: str) -> str:
     """A short stand-in on one line with no quotes. If its name has it replaced, all goes."""
     if len(text) > _SAMPLE_START + _SAMPLE_END:
         text = text[:_SAMPLE_START] + text[-_SAMPLE_END:]
-    sample = _ENDS_VALUE.sub(_escaped, text)
-    if len(sample) > _SAMPLE_START + _SAMPLE_END:
-        return sample[:_SAMPLE_START] + sample[-_SAMPLE_END:]
-    return sample
-
-
-def _escaped(found: re.Match[str]) -> str:
-    if found[0].isspace():
-        return json.dumps(found[0]).strip('"')
-    return f"\\u{ord(found[0]):04x}"
+    return text.translate(_STAND_INS)[:_MAX_SAMPLE]
 
 
 def _is_whole(replacement: str, sample: str) -> bool:

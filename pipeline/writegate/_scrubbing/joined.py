@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -28,8 +29,14 @@ def scrub_lines(lines: list[str], scrub: Scrubber) -> Joined:
     return Joined([text + end for text, end in zip(clean, line_ends, strict=True)], shown)
 
 
-def scrub_command(arguments: list[str], scrub: Scrubber) -> Joined:
-    """Scrub a list as a command line, in which an argument with a space is quoted."""
+def scrub_command(arguments: list[str], scrub: Scrubber, program: Sequence[str] = ()) -> Joined:
+    """Scrub a list as a command line, in which an argument with a space is quoted.
+
+    The words of `program` are shown before the arguments, and are not part of the result.
+    """
+    if program:
+        whole = scrub_command([*program, *arguments], scrub)
+        return Joined(whole.items[len(program) :], whole.shown)
     quotes = [_quote_for(argument) for argument in arguments]
     words = [quote + text + quote for quote, text in zip(quotes, arguments, strict=True)]
     clean, shown = _scrub_joined(words, " ", scrub)

@@ -12,6 +12,9 @@ _VALUE_KEYS = frozenset("value values default current previous old new plain raw
 _PREFIX = r"(?:(?:parameter|option|header|field|variable|env)[_-]?)?"
 _NAME_HALF = re.compile(_PREFIX + "(?:name|key)|header|field|variable", re.IGNORECASE)
 _VALUE_HALF = re.compile(_PREFIX + "(?:values?|val)", re.IGNORECASE)
+#: The two halves of {"command": "mysql", "args": [...]}.
+PROGRAM_KEYS = ("command", "cmd", "program", "executable")
+ARGUMENTS_KEYS = ("args", "argv", "arguments")
 #: An item that can name the next one in a list, such as Authorization or --password.
 _NAME_LIKE = re.compile(r"-{0,2}[A-Za-z_][\w.-]{0,60}")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from writegate_stages._redact.findings import Finding
+from writegate_stages._redact.findings import MARK, Finding
 from writegate_stages._redact.secret_values import (
     MAX_VALUE,
     has_letter_and_digit,
@@ -80,6 +80,7 @@ _OVERLAP = 30
 
 def assigned_findings(text: str, lower: str, name: str) -> Iterator[Finding]:
     """The secret values that follow each occurrence of one of the `NAMES`."""
+    verdicts: dict[tuple[str, str, str, bool], bool] = {}
     at = -1
     while (at := lower.find(name, at + 1)) >= 0:
         is_plain_key = name == "key" and not lower.endswith(_SECRET_KEYS, 0, at)
@@ -94,10 +95,14 @@ def assigned_findings(text: str, lower: str, name: str) -> Iterator[Finding]:
         else:
             start = found.start("bare")
             value = _bare_value(text, start)
-        if len(value) < 4:
+        if len(value) < 4 or value == MARK:
             continue
         end = start + len(value)
-        is_secret = _is_secret(found, value, is_plain_key)
+        # With no sign, the verdict also depends on what stands before the name.
+        assignment = (found[0], found["quote"], value, is_plain_key)
+        if not found["sign"] or assignment not in verdicts:
+            verdicts[assignment] = _is_secret(found, value, is_plain_key)
+        is_secret = verdicts[assignment]
         # Passing over a harmless value must not skip a name in it, as in token=<pwd=X>.
         if (is_secret or len(value) > _OVERLAP) and _is_passed_over(found):
             continue

@@ -1,7 +1,7 @@
 """The table of rules that find a credential by the text around it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from writegate_stages._redact.assignments import NAMES, assigned_findings
@@ -11,6 +11,9 @@ from writegate_stages._redact.tokens import may_hold_token, token_findings
 
 #: A password may hold "@" or "/", but an "@" after the host's "/" belongs to the path.
 _HOST_AND_PATH = re.compile(r"@(?:localhost|[\w-]++(?:[.:][\w-]++)+)[/?,;].*")
+_TCP = re.compile(r"@tcp\(", re.IGNORECASE)
+#: A user's last letter, a colon, a quote and a password.
+_LONGEST_LOGIN = 203
 _COOKIE_VALUE = re.compile(r"=([^;\s]+)")
 
 
@@ -52,6 +55,15 @@ def _cookies(found: re.Match[str]) -> str:
     return ""
 
 
+def _before_tcp(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Search only just before each "@tcp(": the pattern alone would try every colon."""
+    at = 0
+    for end in matches(_TCP, text):
+        if found := pattern.search(text, max(at, end.start() - _LONGEST_LOGIN), end.end()):
+            yield found
+        at = end.end()
+
+
 class Rule(NamedTuple):
     name: str
     #: The rule is tried only on text that holds this in lower case, which is a far faster test.
@@ -60,6 +72,7 @@ class Rule(NamedTuple):
     pattern: re.Pattern[str]
     #: The secret at the start of that group, or an empty text if the match is harmless.
     secret_in: Callable[[re.Match[str]], str] = _unless_placeholder
+    search: Callable[[re.Pattern[str], str], Iterator[re.Match[str]]] = matches
 
 
 def _argument(before: str, after: str = "") -> re.Pattern[str]:
@@ -72,7 +85,7 @@ _KEY_BLOCK = re.compile(
     r"(?P<value>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?>.*?-----)END [A-Z0-9 ]{0,40}-----"
     # With no end line, it was cut off or is only mentioned: take what looks like its body.
-    r"|(?>(?:(?>(?:\s++|\\[nr])+)"
+    r"|(?>(?:(?>(?:\s++|\\[nr]){1,1000})"
     r"(?:[A-Za-z0-9+/=]{16,}+|[\w-]++: [^\n\\]*+|[A-Za-z0-9+/=]++\s*+\Z)){1,100000})))",
     re.DOTALL,
 )
@@ -100,7 +113,7 @@ _RULES = (
     # https://X@git.example.com/shop.git
     Rule("url_token", "://", _URL_TOKEN, _if_random),
     # app:X@tcp(db:3306)/shop
-    Rule("dsn_password", "@tcp(", _argument(r"\w:", after=r"@tcp\(")),
+    Rule("dsn_password", "@tcp(", _argument(r"\w:", after=r"@tcp\("), search=_before_tcp),
     # ?sig=X
     Rule("url_signature", "sig=", _argument(r"[?&]sig=")),
     # &X-Amz-Signature=X
@@ -123,7 +136,7 @@ _RULES = (
     Rule("sql_password", "identified ", _argument(r"identified (?:with \w++ )?by (?=['\"])")),
 )
 CONTEXT_RULES = tuple(rule.name for rule in _RULES)
-_RULES_BY_WORD = {rule.word: [each for each in _RULES if each.word == rule.word] for rule in _RULES}
+_WORDS = tuple(dict.fromkeys(rule.word for rule in _RULES))
 
 
 def secret_findings(text: str) -> list[Finding]:
@@ -133,20 +146,20 @@ def secret_findings(text: str) -> list[Finding]:
     if may_hold_token(ascii_text):
         findings += token_findings(text)
     lower = ascii_text.decode()
-    for word in _RULES_BY_WORD:
+    for word in _WORDS:
         if word in lower:
-            findings += _findings_of(_RULES_BY_WORD[word], text)
+            findings += _findings_by(word, text)
     for name in NAMES:
         if name in lower:
             findings += assigned_findings(text, lower, name)
     return findings
 
 
-def _findings_of(rules: list[Rule], text: str) -> list[Finding]:
-    findings = []
-    for rule in rules:
-        for found in matches(rule.pattern, text):
+def _findings_by(word: str, text: str) -> Iterator[Finding]:
+    for rule in _RULES:
+        if rule.word != word:
+            continue
+        for found in rule.search(rule.pattern, text):
             if secret := rule.secret_in(found):
                 start = found.start("value")
-                findings.append(Finding(start, start + len(secret), rule.name))
-    return findings
+                yield Finding(start, start + len(secret), rule.name)
