@@ -193,12 +193,15 @@ class Block:
 
     def _attribute_values(self, tag: Tag) -> list[Loose]:
         tag_names = self._tag_names(tag)
+        own_names = own_name(tag, self._source)
         pieces = []
         for attribute in attributes_of(tag, self._source):
             names = list(tag_names)
             if not is_plain_name(attribute.name):
                 names.append(attribute.written_name)
             pieces.append(Loose(attribute.value, attribute.name, "_".join(names), is_quoted=True))
+            # The groups are named once: with every attribute they could swell a reply manyfold.
+            tag_names = own_names
         return join_pairs(piece for piece in pieces if piece.text)
 
     def _keep_unused(self, tag: Tag) -> None:
