@@ -29,8 +29,9 @@ def test_broken_json_between_reasoning(monkeypatch):
 
 def test_fields_with_distant_closing_tags():
     """The tags up to a field's closing tag are not searched again for every field."""
-    fields = "<fact>" * 29_000
-    closers = "</fact>a" * 29_000
+    names = [f"a{number}" for number in range(19_000)]
+    fields = "".join(f"<{name}>x\n<facts/>" for name in names)
+    closers = "".join(f"</{name}> x" for name in names)
     assert titles(parse_reply(f"<observation>{fields}{A}{closers}")) == ["A"]
 
 
