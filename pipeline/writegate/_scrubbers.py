@@ -7,8 +7,8 @@ import attrs
 
 from writegate._concurrency import in_thread, is_failure
 from writegate._failures import failure
-from writegate._records import Batch, Context, Reject, is_large
-from writegate._scrubbing import scrubbed
+from writegate._records import Batch, Context, Redaction, Reject, is_large
+from writegate._scrubbing import Change, find_changes, scrubbed
 from writegate._stage import Stage, StageLike, overrides
 
 T = TypeVar("T")
@@ -48,6 +48,19 @@ class Scrubbers:
                 return failure("scrub_failed", error, name)
         return value
 
+    def redactions(self, *values: object) -> tuple[Redaction, ...]:
+        """What scrubbing replaces in these versions of one value. Each text counts once."""
+        found: list[Redaction] = []
+        for name, stage in self._stages:
+            seen: set[str] = set()
+            for value in values:
+                changes = [each for each in _changes(value, stage) if each.shown not in seen]
+                seen.update(each.shown for each in changes)
+                for change in changes:
+                    field = self.for_report(_field(change.path))
+                    found += [Redaction(field, rule) for rule in _rules(change, stage, name)]
+        return tuple(found)
+
     def for_report(self, value: T) -> T:
         """Scrub what goes to the ledger or into an outcome. Text that cannot be is withheld."""
         if not self._stages:
@@ -58,6 +71,35 @@ class Scrubbers:
         except Exception:  # It cannot even be walked, as with metadata that holds itself.
             return _withheld(value)
         return value
+
+
+def _changes(value: object, stage: Stage) -> list[Change]:
+    """A scrubber that fails has redacted nothing. The failure is reported where it scrubs."""
+    try:
+        return find_changes(value, stage.scrub)
+    except BaseException as error:
+        if not is_failure(error):
+            raise
+        return []
+
+
+def _rules(change: Change, stage: Stage, name: str) -> list[str]:
+    """The stage's own name stands in where it names no rule."""
+    try:
+        rules = [str(rule) for rule in stage.scrub_rules(change.shown)]
+    except Exception:
+        rules = []
+    return rules or [name]
+
+
+def _field(path: tuple[str | int, ...]) -> str:
+    field = ""
+    for step in path:
+        if isinstance(step, int):
+            field += f"[{step}]"
+        else:
+            field += f".{step}"
+    return field.removeprefix(".") or "value"
 
 
 def _withholding(scrub: Callable[[str], str]) -> Callable[[str], str]:

@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 from typing import TypeGuard
@@ -18,7 +18,7 @@ class Stage(ABC):
     """
 
     #: What this stage can do nothing without: `"history"`, or names of `Context` fields. A
-    #: `GatedStore`, which lacks most of them, refuses the stage rather than let all pass.
+    #: `GatedStore` on a `Chain` lacks most of them, and refuses the stage rather than let all pass.
     needs: Collection[str] = ()
 
     @abstractmethod
@@ -35,6 +35,13 @@ class Stage(ABC):
         It may meet its own output, which it must leave as it is.
         """
         return text
+
+    def scrub_rules(self, text: str) -> Sequence[str]:
+        """Name the rule behind each replacement that `scrub` makes in this text.
+
+        It is asked only about text that `scrub` changes. The names are logged.
+        """
+        return [name_of(self)]
 
 
 StageLike = Callable[[Batch, Context], Awaitable[Batch | Reject | None]]

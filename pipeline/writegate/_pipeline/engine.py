@@ -1,6 +1,7 @@
 """One submission's way: wait for its turn, parse, judge, settle, report."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from anyio.lowlevel import cancel_shielded_checkpoint, checkpoint_if_cancelled
@@ -20,6 +21,8 @@ from writegate._pipeline.timeouts import Deadline, Shield, Watchdog
 from writegate._pipeline.values import CANCELLED, REPEATED, Case, Submission, Verdict, verdict_on
 from writegate._records import Batch, NoBatch, Outcome, Reject, is_large
 from writegate._replies import too_many
+from writegate._stage import overrides
+from writegate._steps import Hook, StageResult
 
 
 class Settings(NamedTuple):
@@ -30,6 +33,7 @@ class Settings(NamedTuple):
     max_attempts: int
     retry_delay: float
     stall_after: int
+    shadow: bool
     max_observations: int
     parse: Callable[[str, str | None], Batch | NoBatch]
 
@@ -48,7 +52,7 @@ class Engine:
         self.sessions = Sessions()
         self.subscribers = Subscribers(self.log)
         self._settlement = Settlement(
-            backend, self.log, settings.max_attempts, settings.retry_delay
+            backend, self.log, settings.max_attempts, settings.retry_delay, settings.shadow
         )
         self._reporter = Reporter(self.log, settings.stall_after)
 
@@ -82,7 +86,7 @@ class Engine:
             case, verdict = await self._judge(submission, chain, shield)
             if dry_run:
                 settled = await self._settlement.preview(case, verdict, shield)
-                outcome = _outcome(case, settled)
+                outcome = _outcome(case, settled, self.settings.shadow)
             else:
                 settled = await self._settlement.settle(case, verdict, shield)
                 outcome = self._report(case, settled)
@@ -114,12 +118,16 @@ class Engine:
         content = submission.reply
         snapshot = NO_SNAPSHOT
         stage_us: dict[str, int] = {}
+        before_scrubbers: list[Batch] = []
+        hook = None
+        if chain.steps.scrubbers.are_present:
+            hook = partial(_note_scrubbing, before_scrubbers)
         try:
             if isinstance(content, str):
                 content = await self._parse(content, submission.finish_reason)
             if isinstance(content, Batch):
                 snapshot = take_snapshot(content)
-            verdict = await self._verdict(submission, content, chain, stage_us)
+            verdict = await self._verdict(submission, content, chain, stage_us, hook)
             await checkpoint_if_cancelled()
         except BaseException as error:
             if is_failure(error):
@@ -127,7 +135,8 @@ class Engine:
             else:
                 shield.postpone(error)
                 verdict = CANCELLED
-        return Case(submission, content, snapshot, chain.steps.scrubbers, stage_us), verdict
+        scrubbers = chain.steps.scrubbers
+        return Case(submission, content, snapshot, scrubbers, stage_us, before_scrubbers), verdict
 
     async def _parse(self, text: str, finish_reason: str | None) -> Batch | NoBatch:
         if is_large(text):
@@ -140,6 +149,7 @@ class Engine:
         content: Batch | NoBatch,
         chain: ScopeChain,
         stage_us: dict[str, int],
+        hook: Hook | None,
     ) -> Verdict:
         if isinstance(content, Batch):
             content = self._within_limits(content)
@@ -153,7 +163,7 @@ class Engine:
             return Verdict(content.status, content.reason, content.detail, error=submission.error)
         if not chain.steps.stages:
             return verdict_on(content)
-        result = await self.gating.judge(chain, content, submission.context, stage_us)
+        result = await self.gating.judge(chain, content, submission.context, stage_us, hook)
         if isinstance(result, Reject) and isinstance(result.error, StoreUnavailable):
             return self._settlement.store_failure(result.error)
         return verdict_on(result)
@@ -179,7 +189,7 @@ class Engine:
         return None
 
     def _report(self, case: Case, settled: Settled) -> Outcome:
-        outcome = _outcome(case, settled)
+        outcome = _outcome(case, settled, self.settings.shadow)
         observations_in = 0
         if isinstance(case.content, Batch):
             observations_in = len(case.content.observations)
@@ -190,8 +200,14 @@ class Engine:
         return outcome
 
 
-def _outcome(case: Case, settled: Settled) -> Outcome:
-    context, verdict, batch, _ = settled.outgoing
+def _note_scrubbing(before_scrubbers: list[Batch], step: StageResult) -> None:
+    """A stage such as `Redact` scrubs in its turn, so the way out finds nothing left to report."""
+    if step.result is not step.given and overrides(step.stage, "scrub"):
+        before_scrubbers.append(step.given)
+
+
+def _outcome(case: Case, settled: Settled, shadow: bool) -> Outcome:
+    context, verdict, batch, _, redactions = settled.outgoing
     return Outcome(
         status=verdict.status,
         context=context,
@@ -203,4 +219,6 @@ def _outcome(case: Case, settled: Settled) -> Outcome:
         dropped=verdict.dropped,
         ids=settled.ids,
         stage_us=case.stage_us,
+        redactions=redactions,
+        shadow=shadow,
     )

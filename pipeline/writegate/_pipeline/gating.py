@@ -1,6 +1,6 @@
 """Run chains with their lifespans, their history and their time-outs.
 
-The pipeline, the audit and `run_stage` all judge their batches here.
+`Pipeline`, `Gate`, the audit and `run_stage` all judge their batches here.
 """
 
 from collections.abc import AsyncIterator, Sequence
@@ -36,12 +36,13 @@ class Gating:
         self._inside: ContextVar[StageTimer | None] = ContextVar("inside_stage", default=None)
 
     @asynccontextmanager
-    async def open(self, history: History) -> AsyncIterator[Self]:
-        """Start the stages, or raise `ConfigError`."""
+    async def open(self, history: History, *, lazily: bool = False) -> AsyncIterator[Self]:
+        """Start the stages or raise `ConfigError`; `lazily` leaves that to the first batch."""
         self._history = _WatchedHistory(history, self.watchdog)
         async with service(self.watchdog.run), task_group() as self._holders:
             try:
-                await self._start_all(self.registry.current)
+                if not lazily:
+                    await self._start_all(self.registry.current)
                 yield self
             finally:
                 self._is_closed = True

@@ -60,12 +60,16 @@ def excerpt(text: object, scrub: Callable[[str], str] = str) -> Excerpt:
     if not text:
         return Excerpt(None)
     whole = str(text)
-    start = _start_of(whole, MAX_TEXT + _MARGIN)
+    start = shown_to_scrubbers(whole)
     clean = scrub(start)
     if len(start) == len(whole) and len(clean) <= MAX_TEXT:
         return Excerpt(clean)
     kept = _start_of(clean, MAX_TEXT)
     return Excerpt(f"{kept} [cut: {len(whole)} characters in all]", len(whole))
+
+
+def shown_to_scrubbers(text: str) -> str:
+    return _start_of(text, MAX_TEXT + _MARGIN)
 
 
 def _start_of(text: str, length: int) -> str:

@@ -7,10 +7,26 @@ else that holds text.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from writegate._pipeline.ledger_entries import Origin, Refused, entries_for, excerpt
+from writegate._pipeline.ledger_entries import (
+    Origin,
+    Refused,
+    entries_for,
+    excerpt,
+    shown_to_scrubbers,
+)
 from writegate._pipeline.snapshots import as_it_arrived
 from writegate._pipeline.values import Case, Submission, Verdict, verdict_on
-from writegate._records import Batch, Context, LedgerEntry, NoBatch, Owner, Reject, Status, is_large
+from writegate._records import (
+    Batch,
+    Context,
+    LedgerEntry,
+    NoBatch,
+    Owner,
+    Redaction,
+    Reject,
+    Status,
+    is_large,
+)
 from writegate._scrubbers import Scrubbers
 from writegate._serialization import loosely
 
@@ -24,29 +40,38 @@ class Outgoing(NamedTuple):
     verdict: Verdict
     #: What is stored or, under any other status, what arrived.
     batch: Batch | None
-    entries: Sequence[LedgerEntry]
+    entries: Sequence[LedgerEntry] = ()
+    redactions: tuple[Redaction, ...] = ()
 
 
 def scrub_out(case: Case, verdict: Verdict, owner: Owner) -> Outgoing:
     """A batch that cannot be scrubbed comes out as `errored`."""
     scrubbers = case.scrubbers
     context = case.submission.context
+    redactions: tuple[Redaction, ...] = ()
     if scrubbers.are_present:
         context = scrubbers.for_report(context)
+        unscrubbed = verdict
         verdict = scrub_verdict(verdict, scrubbers)
+        redactions = _redactions(case, unscrubbed, verdict)
     batch = verdict.batch
+    entries: Sequence[LedgerEntry] = ()
     if batch is not None:
-        if not batch.dropped and not batch.unread:
-            return Outgoing(context, verdict, batch, ())
-        entries = entries_for(batch, _origin(case, context, owner))
-        return Outgoing(context, verdict, batch, entries)
-    if isinstance(case.content, Batch) and verdict.status is not Status.REPEATED:
-        batch = scrubbers.for_report(as_it_arrived(case.content, case.snapshot))
-    if verdict.status not in _REFUSALS:
-        return Outgoing(context, verdict, batch, ())
-    text = excerpt(_text_of(case), scrubbers.for_report)
-    entries = entries_for(Refused(verdict, batch, text), _origin(case, context, owner))
-    return Outgoing(context, verdict, batch, entries)
+        if batch.dropped or batch.unread:
+            entries = entries_for(batch, _origin(case, context, owner))
+    elif verdict.status is not Status.REPEATED:
+        batch = scrubbers.for_report(arrived_batch(case))
+        if verdict.status in _REFUSALS:
+            text = excerpt(_text_of(case), scrubbers.for_report)
+            entries = entries_for(Refused(verdict, batch, text), _origin(case, context, owner))
+    return Outgoing(context, verdict, batch, entries, redactions)
+
+
+def arrived_batch(case: Case) -> Batch | None:
+    """The batch as it came, unscrubbed. Only shadow mode may store this."""
+    if isinstance(case.content, Batch):
+        return as_it_arrived(case.content, case.snapshot)
+    return None
 
 
 def takes_long(case: Case, verdict: Verdict) -> bool:
@@ -56,8 +81,10 @@ def takes_long(case: Case, verdict: Verdict) -> bool:
         return is_large(case.content, verdict, _source_of(case.submission))
     if batch.dropped or batch.unread:
         return is_large(batch, _source_of(case.submission))
+    if not case.scrubbers.are_present:
+        return False
     evidence = case.submission.context.evidence
-    return case.scrubbers.are_present and is_large(batch.observations, batch.summary, evidence)
+    return is_large(batch.observations, batch.summary, evidence, case.before_scrubbers or None)
 
 
 def scrub_verdict(verdict: Verdict, scrubbers: Scrubbers) -> Verdict:
@@ -70,6 +97,19 @@ def scrub_verdict(verdict: Verdict, scrubbers: Scrubbers) -> Verdict:
     words = Reject(verdict.reason or "", verdict.detail, dropped=verdict.dropped)
     clean = scrubbers.for_report(words)
     return verdict._replace(reason=clean.reason, detail=clean.detail, dropped=clean.dropped)
+
+
+def _redactions(case: Case, unscrubbed: Verdict, scrubbed: Verdict) -> tuple[Redaction, ...]:
+    """Paths are those of the batch as it arrived, except for text that a stage has added."""
+    if scrubbed.status is Status.STORED:
+        if scrubbed.batch is unscrubbed.batch and not case.before_scrubbers:
+            return ()
+        return case.scrubbers.redactions(case.content, *case.before_scrubbers, unscrubbed.batch)
+    if scrubbed.status not in _REFUSALS:
+        return ()
+    if isinstance(case.content, Batch):
+        return case.scrubbers.redactions(case.content)
+    return case.scrubbers.redactions({"text": shown_to_scrubbers(_text_of(case) or "")})
 
 
 def _text_of(case: Case) -> str | None:

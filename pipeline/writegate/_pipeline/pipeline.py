@@ -42,6 +42,8 @@ class Pipeline:
         session_backlog: How many of those may be of one session.
         stall_after: How many troubled batches in a row raise a warning.
         notices: As in `parse_reply`, like `max_reply_bytes` and `max_observations`.
+        shadow: Store every batch as it came, secrets included, and only report what the stages
+            would have done.
 
     Raises:
         ConfigError: A stage cannot be built or, on entering, cannot start.
@@ -68,6 +70,7 @@ class Pipeline:
         notices: Mapping[str, str] | None = None,
         max_reply_bytes: int = MAX_REPLY_BYTES,
         max_observations: int = MAX_OBSERVATIONS,
+        shadow: bool = False,
     ) -> None:
         check_positive(
             stage_timeout=stage_timeout,
@@ -93,6 +96,7 @@ class Pipeline:
             max_attempts=max_attempts,
             retry_delay=retry_delay,
             stall_after=stall_after,
+            shadow=shadow,
             max_observations=max_observations,
             parse=parse,
         )
@@ -196,7 +200,7 @@ class Pipeline:
 
         Returns:
             The outcome, or with `dry_run` the one that a replay would have. None if the entry
-            holds no whole record, or was meant for another memory than this pipeline's.
+            holds no whole record, was stored in shadow mode, or was meant for another memory.
         """
         if not self._engine.backend.has_ledger:
             raise RuntimeError("this pipeline has no ledger to replay from")
@@ -211,7 +215,7 @@ class Pipeline:
         return await self._engine.process(submission, ticket, dry_run=dry_run)
 
     async def _replayable(self, entry: LedgerEntry) -> Batch | None:
-        if entry.owner not in ("store", self._engine.backend.owner):
+        if entry.shadow or entry.owner not in ("store", self._engine.backend.owner):
             return None
         # Part of a text, or one that the provider refused, must not be stored as if it were whole.
         if entry.cut_from is not None or entry.reason == "refused":

@@ -1,5 +1,6 @@
 """Tell the log and the subscribers what became of each batch."""
 
+from collections import Counter
 from time import perf_counter
 
 import anyio
@@ -34,9 +35,11 @@ class Reporter:
         error: BaseException | None,
     ) -> None:
         status, ctx = outcome.status, outcome.context
-        observations_out = 0
+        observations_out = flags = 0
         if status is Status.STORED and outcome.batch:
             observations_out = len(outcome.batch.observations)
+            for observation in outcome.batch.observations:
+                flags += len(observation.flags)
         fields = {
             "status": str(status),
             "claim": outcome.claim,
@@ -51,6 +54,13 @@ class Reporter:
             "total_us": int((perf_counter() - arrived_at) * 1e6),
             "stage_us": outcome.stage_us,
         }
+        if flags:
+            fields["flags"] = flags
+        if outcome.redactions:
+            fields["redactions"] = len(outcome.redactions)
+            fields["rules"] = dict(Counter(each.rule for each in outcome.redactions))
+        if outcome.shadow:
+            fields["shadow"] = True
         if error:
             fields |= error_fields(error)
         self._log.write(_TROUBLE.get(status, "info"), "writegate.batch", fields)

@@ -10,6 +10,7 @@ from writegate._concurrency import in_thread, is_failure
 from writegate._failures import describe
 from writegate._log import Log, error_fields
 from writegate._pipeline.outgoing import Outgoing, scrub_out, takes_long
+from writegate._pipeline.shadow import as_shadow
 from writegate._pipeline.timeouts import Shield
 from writegate._pipeline.values import CANCELLED, REPEATED, Case, Submission, Verdict, verdict_on
 from writegate._records import REASONS, Context, Status
@@ -32,11 +33,14 @@ class Settled(NamedTuple):
 
 
 class Settlement:
-    def __init__(self, backend: Backend, log: Log, max_attempts: int, retry_delay: float) -> None:
+    def __init__(
+        self, backend: Backend, log: Log, max_attempts: int, retry_delay: float, shadow: bool
+    ) -> None:
         self._backend = backend
         self._log = log
         self._max_attempts = max_attempts
         self._retry_delay = retry_delay
+        self._shadow = shadow
 
     async def settle(self, case: Case, verdict: Verdict, shield: Shield) -> Settled:
         """Always returns, within the shield's deadlines, whatever fails and whoever cancels."""
@@ -75,10 +79,20 @@ class Settlement:
         """Make a verdict durable and confirm its claim, or else return the deferral."""
         submission = case.submission
         taken: Mapping[str, int] = {}
+        if self._shadow and verdict.batch and has_keys(verdict.batch):
+            try:  # What is stored in shadow mode has no keys, so the commit finds no conflict.
+                with shield:
+                    look_up = partial(
+                        self._backend.taken, all_keys(verdict.batch, submission.context)
+                    )
+                    taken = await shield.finish(look_up)
+            except Exception as error:
+                return self.store_failure(error)
         while True:
             verdict = _without_conflicts(verdict, submission.context, taken)
             outgoing = await self._scrub(case, verdict, shield)
-            result = await self._commit_and_confirm(submission, outgoing, shield)
+            commit = self._commit_for(case, outgoing)
+            result = await self._commit_and_confirm(submission, commit, shield)
             if isinstance(result, Verdict):
                 return result
             if result.kind != "conflict":
@@ -87,21 +101,27 @@ class Settlement:
         if result.kind == "lease_lost":
             return Verdict(Status.DEFERRED, "lease_lost")
         if result.kind == "repeated":
-            outgoing = Outgoing(outgoing.context, REPEATED, None, ())
+            outgoing = Outgoing(outgoing.context, REPEATED, None)
         if submission.delivery.id is None:
             return Settled(outgoing, None, result.ids)
         return Settled(outgoing, "confirmed", result.ids)
 
-    async def _commit_and_confirm(
-        self, submission: Submission, outgoing: Outgoing, shield: Shield
-    ) -> Result | Verdict:
-        """Both steps share one shield, since entering one costs as much as several stages."""
-        delivery = submission.delivery
+    def _commit_for(self, case: Case, outgoing: Outgoing) -> Commit:
+        submission = case.submission
         replaces = None
         if submission.replays:
             replaces = submission.replays.id
-        batch = outgoing.verdict.batch
-        commit = Commit(outgoing.context, batch, outgoing.entries, delivery.lease, replaces)
+        lease = submission.delivery.lease
+        commit = Commit(outgoing.context, outgoing.verdict.batch, outgoing.entries, lease, replaces)
+        if self._shadow:
+            return as_shadow(commit, case, outgoing.verdict)
+        return commit
+
+    async def _commit_and_confirm(
+        self, submission: Submission, commit: Commit, shield: Shield
+    ) -> Result | Verdict:
+        """Both steps share one shield, since entering one costs as much as several stages."""
+        delivery = submission.delivery
         result = None
         try:
             with shield:

@@ -3,7 +3,7 @@
 They are named tuples because every batch makes them, and no frozen class is built faster.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from writegate._pipeline.deliveries import Delivery
@@ -40,6 +40,8 @@ class Case(NamedTuple):
     snapshot: Snapshot
     scrubbers: Scrubbers
     stage_us: Mapping[str, int]
+    #: The batch as each stage got it that scrubs, and that changed it.
+    before_scrubbers: Sequence[Batch] = ()
 
 
 class Verdict(NamedTuple):

@@ -5,7 +5,7 @@ from writegate._records.checks import check_batch
 from writegate._records.context import Context, Evidence, Scope
 from writegate._records.fields import digest, replaced
 from writegate._records.observation import Flag, Observation, Summary, headline
-from writegate._records.outcome import NoBatch, Outcome
+from writegate._records.outcome import NoBatch, Outcome, Redaction
 from writegate._records.reasons import REASONS, Cause, Status
 from writegate._records.rows import LedgerEntry, Message, Owner, Stored
 from writegate._records.sizes import is_large
@@ -24,6 +24,7 @@ __all__ = [
     "Observation",
     "Outcome",
     "Owner",
+    "Redaction",
     "Reject",
     "Scope",
     "Status",

@@ -40,13 +40,27 @@ class NoBatch:
         return REASONS[self.reason].status
 
 
+@attrs.frozen
+class Redaction:
+    """One replacement that a scrubber made. It never holds what was replaced.
+
+    `field` is a path such as `observations[0].facts[2]`, and `rule` a name such as
+    `github_token`. Behind a `Gate`, `key` is the host's key and `field` the place in its value.
+    """
+
+    field: str
+    rule: str
+    key: str | int | None = None
+
+
 @attrs.frozen(kw_only=True, slots=False)
 class Outcome:
     """How one reply was settled. Its text has been scrubbed.
 
     `batch` is what was stored or, under any other status, what arrived. `ids` are the rows of
     the observations and then of the summary, where a built-in store took them. `stage_us` has
-    the microseconds of each stage that ran.
+    the microseconds of each stage that ran. With `shadow`, the batch was stored as it came, and
+    all but `claim` and `ids` says what would have happened.
     """
 
     status: Status
@@ -59,3 +73,5 @@ class Outcome:
     dropped: tuple[Dropped, ...]
     ids: tuple[int, ...]
     stage_us: Mapping[str, int]
+    redactions: tuple[Redaction, ...] = ()
+    shadow: bool = False

@@ -11,8 +11,9 @@ from writegate._records.observation import Observation, Summary
 
 R_co = TypeVar("R_co", bound=Observation | Summary, covariant=True)
 
-#: Whose memory a ledger entry was meant for: the built-in store's, or a host's own store's.
-Owner = Literal["store", "host"]
+#: Whose memory a ledger entry was meant for: the built-in store's, that of a host's own store
+#: behind a `Pipeline`, or that of a host behind a `Gate`.
+Owner = Literal["store", "host", "gate"]
 
 
 @attrs.frozen
@@ -45,7 +46,11 @@ class LedgerEntry:
     stored. `source` is the work behind the reply; for inbox messages it is the list of their
     bodies, in the order of `message_ids`. If `text` is only the start of a longer one, `cut_from`
     is that one's length. `earlier_id` is the id of the observation that `detail` cites. `owner`
-    says whose memory it was meant for, and so who may replay it.
+    says whose memory it was meant for, and so who may replay or restore it. A `shadow` entry says
+    what would have happened: the record was stored all the same.
+
+    An entry of a `Gate` has the host's `namespace`, `key` and `value`. `previous` is a digest of
+    the value that the key had at the time, if it had one.
     """
 
     id: int = 0
@@ -62,3 +67,8 @@ class LedgerEntry:
     cut_from: int | None = None
     earlier_id: int | None = None
     owner: Owner = "store"
+    shadow: bool = False
+    namespace: Any = None
+    key: Any = None
+    value: Any = None
+    previous: str | None = None

@@ -34,7 +34,7 @@ def dropped_entry(dropped: Dropped, ctx: Context) -> LedgerEntry:
 
 
 def can_requeue(entry: LedgerEntry) -> bool:
-    return entry.source is not None and entry.status != "dropped"
+    return entry.source is not None and entry.status != "dropped" and not entry.shadow
 
 
 class Ledger:
@@ -91,8 +91,8 @@ class Ledger:
     async def requeue(self, entry: LedgerEntry) -> int:
         """Move an entry's source messages into the inbox, and return how many were added.
 
-        An entry without a source stays as it is. So does a `dropped` one, since the rest of its
-        source's batch is stored already.
+        An entry without a source stays as it is. So does a `dropped` or a `shadow` one, since
+        its source's batch is stored already.
         """
         if not can_requeue(entry):
             return 0

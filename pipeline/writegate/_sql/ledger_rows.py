@@ -13,6 +13,7 @@ from writegate._storable import storable
 
 LEDGER = ("recorded_at", "project", "status", "stage", "reason", "content")
 
+_OF_A_GATE = ("namespace", "key", "value", "previous")
 #: Format 1 has no field for a cut, only this mark at the end of the text.
 _FORMAT_1_CUT = re.compile(r" \[cut: (\d{1,18}) characters in all\]$")
 
@@ -28,7 +29,10 @@ def ledger_row(entry: LedgerEntry) -> Row:
         "cut_from": entry.cut_from,
         "earlier_id": entry.earlier_id,
         "owner": entry.owner,
+        "shadow": entry.shadow,
     }
+    if entry.owner == "gate":
+        content |= {name: getattr(entry, name) for name in _OF_A_GATE}
     return (
         entry.recorded_at.timestamp(),
         storable(entry.context.project),
@@ -44,6 +48,8 @@ def ledger_entry(row: Row) -> LedgerEntry:
     content = json.loads(encoded)
     if "cut_from" not in content:
         content["cut_from"] = _format_1_cut(content["text"], reason)
+    if isinstance(content.get("namespace"), list):
+        content["namespace"] = tuple(content["namespace"])
     if not _is_readable(content["batch"]):
         content["text"] = json.dumps(content.pop("batch"), ensure_ascii=False)
     columns = {
