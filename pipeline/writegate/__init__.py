@@ -3,6 +3,7 @@
 from writegate._chain import Chain
 from writegate._config import Config, load_config
 from writegate._errors import ConfigError, StoreError, StoreUnavailable, WritegateError
+from writegate._gate import Decision, Gate
 from writegate._pipeline import Pipeline
 from writegate._protocols import Claim, History, Store
 from writegate._records import (
@@ -36,9 +37,11 @@ __all__ = [
     "Config",
     "ConfigError",
     "Context",
+    "Decision",
     "Dropped",
     "Evidence",
     "Flag",
+    "Gate",
     "History",
     "LedgerEntry",
     "Message",

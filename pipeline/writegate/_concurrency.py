@@ -1,5 +1,6 @@
 """Task groups, threads and exceptions that behave well inside a host's program."""
 
+import asyncio
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -10,6 +11,9 @@ from anyio.abc import TaskGroup
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
+
+#: Has one event loop call a function soon. Any thread may use it.
+Scheduler = Callable[..., object]
 
 
 @asynccontextmanager
@@ -64,18 +68,31 @@ def is_failure(error: BaseException) -> bool:
     trio = sys.modules.get("trio")
     if trio and isinstance(error, trio.Cancelled):
         return False
-    asyncio = sys.modules.get("asyncio")
-    if asyncio and isinstance(error, asyncio.CancelledError):
+    if isinstance(error, asyncio.CancelledError):
         return cancel_requests() == 0
     return True
 
 
 def cancel_requests() -> int:
     """How often asyncio has been asked to cancel the current task. On trio it is 0."""
-    asyncio = sys.modules.get("asyncio")
-    if asyncio is None:
+    task = _asyncio_task()
+    if task is None:
         return 0
+    return task.cancelling()
+
+
+def current_scheduler() -> Scheduler:
+    """anyio's own way into a loop blocks the calling thread until that loop has answered."""
+    if task := _asyncio_task():
+        return task.get_loop().call_soon_threadsafe
+
+    import trio
+
+    return trio.lowlevel.current_trio_token().run_sync_soon
+
+
+def _asyncio_task() -> asyncio.Task[object] | None:
     try:
-        return int(asyncio.current_task().cancelling())
+        return asyncio.current_task()
     except RuntimeError:
-        return 0
+        return None

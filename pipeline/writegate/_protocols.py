@@ -36,7 +36,11 @@ class Store(Protocol):
 
 
 class History(Protocol):
-    """The observations that are committed, from both scopes."""
+    """The observations that are committed, from both scopes.
+
+    Behind a `Gate` they are the host's items, which can change or go. That history also has
+    `holds(project, id)`, which tells whether a row that was read earlier is still there.
+    """
 
     async def recent(
         self, project: str, *, after: int = 0, limit: int = 100

@@ -1,6 +1,5 @@
 """Records to and from plain data."""
 
-import dataclasses
 import json
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
@@ -15,6 +14,7 @@ import cattrs
 from cattrs.gen import make_dict_unstructure_fn, override
 
 from writegate._records import Batch, Flag, Observation
+from writegate._scrubbing import fields_of, has_fields
 
 T = TypeVar("T")
 
@@ -63,8 +63,8 @@ def loosely(value: object, within: tuple[int, ...] = ()) -> Any:
         return {str(key): loosely(item, within) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [loosely(item, within) for item in value]
-    if (fields := fields_of(value)) is not None:
-        return loosely(fields, within)
+    if has_fields(type(value)):
+        return loosely(_plain_fields(value), within)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     try:
@@ -73,18 +73,14 @@ def loosely(value: object, within: tuple[int, ...] = ()) -> Any:
         return str(value)
 
 
-def fields_of(value: Any) -> dict[str, Any] | None:
-    """The fields of an attrs record, a dataclass or a pydantic model; None for any other value."""
-    if attrs.has(type(value)):
-        try:
-            return dict(to_plain(value))
-        except Exception:  # A field holds something other than its type says.
-            return attrs.asdict(value, recurse=False)
-    if dataclasses.is_dataclass(type(value)):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if hasattr(type(value), "model_fields"):
-        return dict(value)
-    return None
+def _plain_fields(record: Any) -> object:
+    """writegate's own records leave out their defaults, unless a field has the wrong type."""
+    if not attrs.has(type(record)):
+        return fields_of(record)
+    try:
+        return to_plain(record)
+    except Exception:
+        return attrs.asdict(record, recurse=False)
 
 
 def to_plain(record: object, *, defaults: bool = False) -> Any:

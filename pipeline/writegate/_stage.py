@@ -20,6 +20,8 @@ class Stage(ABC):
     #: What this stage can do nothing without: `"history"`, or names of `Context` fields. A
     #: `GatedStore` on a `Chain` lacks most of them, and refuses the stage rather than let all pass.
     needs: Collection[str] = ()
+    #: False for a stage that only scrubs. A `Gate` with no other kind never reads its host's items.
+    judges: bool = True
 
     @abstractmethod
     async def __call__(self, batch: Batch, ctx: Context) -> Batch | Reject | None:

@@ -42,7 +42,7 @@ class Gating:
         async with service(self.watchdog.run), task_group() as self._holders:
             try:
                 if not lazily:
-                    await self._start_all(self.registry.current)
+                    await self.start_all()
                 yield self
             finally:
                 self._is_closed = True
@@ -66,13 +66,16 @@ class Gating:
     def is_inside_stage(self) -> bool:
         return self.watchdog.is_watching(self._inside.get())
 
+    async def start_all(self) -> None:
+        await self._start_all(self.registry.current)
+
     async def start(self, chain: ScopeChain) -> Reject | None:
         """Start those of a chain's stages that are not running; a rejection if one cannot be."""
         for lifespan in chain.lifespans:
             if lifespan.is_open:
                 continue
             if self._is_closed:
-                raise RuntimeError("the pipeline has closed")
+                raise RuntimeError("the stages have been closed")
             if error := await self._start(lifespan):
                 return failure("lifespan_failed", error, name_of(lifespan.stage))
         return None

@@ -5,7 +5,8 @@ import attrs
 from writegate._backends import Commit
 from writegate._pipeline.outgoing import arrived_batch
 from writegate._pipeline.values import Case, Verdict
-from writegate._records import LedgerEntry, Status
+from writegate._records import Batch, LedgerEntry, Status
+from writegate._unique_keys import has_keys
 
 _JUDGED_BY_STAGES = (Status.STORED, Status.REJECTED, Status.ERRORED)
 
@@ -16,7 +17,16 @@ def as_shadow(commit: Commit, case: Case, verdict: Verdict) -> Commit:
     if batch is None or verdict.status not in _JUDGED_BY_STAGES:
         return commit
     entries = [_marked(entry) for entry in commit.entries]
-    return commit._replace(context=case.submission.context, batch=batch, entries=entries)
+    return commit._replace(
+        context=case.submission.context, batch=_without_keys(batch), entries=entries
+    )
+
+
+def _without_keys(batch: Batch) -> Batch:
+    """A key that the host has attached must not keep the batch out either."""
+    if not has_keys(batch):
+        return batch
+    return attrs.evolve(batch, observations=[attrs.evolve(o, _keys=()) for o in batch.observations])
 
 
 def _marked(entry: LedgerEntry) -> LedgerEntry:

@@ -5,7 +5,16 @@ and puts what the scrubber changed back in its place.
 """
 
 from writegate._scrubbing.changes import Change, Scrubber
-from writegate._scrubbing.objects import VERBATIM
+from writegate._scrubbing.objects import VERBATIM, fields_of, has_fields, with_fields
 from writegate._scrubbing.walk import find_changes, scrubbed
 
-__all__ = ["VERBATIM", "Change", "Scrubber", "find_changes", "scrubbed"]
+__all__ = [
+    "VERBATIM",
+    "Change",
+    "Scrubber",
+    "fields_of",
+    "find_changes",
+    "has_fields",
+    "scrubbed",
+    "with_fields",
+]

@@ -1,7 +1,7 @@
 """Read, prune and requeue what was not stored."""
 
 import sys
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
@@ -35,6 +35,23 @@ def dropped_entry(dropped: Dropped, ctx: Context) -> LedgerEntry:
 
 def can_requeue(entry: LedgerEntry) -> bool:
     return entry.source is not None and entry.status != "dropped" and not entry.shadow
+
+
+async def keep_once(
+    writer: DatabaseThread, entries: Sequence[LedgerEntry], identity: Callable[[LedgerEntry], str]
+) -> list[int]:
+    """Add entries, and return their ids. Each takes the place of one with the same identity."""
+
+    def keep(db: Database) -> list[int]:
+        db.lock(list({storable(entry.context.project) for entry in entries}))
+        ids = []
+        for entry in entries:
+            columns = dict(zip(ledger_rows.LEDGER, ledger_rows.ledger_row(entry), strict=True))
+            [(entry_id,)] = db.run("ledger_keep_once", **columns, identity=identity(entry))
+            ids.append(entry_id)
+        return ids
+
+    return await writer.transact(keep)
 
 
 class Ledger:

@@ -88,6 +88,13 @@ def is_url(target: str) -> bool:
     return bool(re.match(r"[\w+]{2,}://", target))
 
 
+def pinned_target(target: str) -> str:
+    """A target that means the same store whatever the working directory becomes."""
+    if target in ("", ":memory:") or is_url(target) or _is_connection_string(target):
+        return target
+    return str(Path(target).expanduser().absolute())
+
+
 async def _start(stack: AsyncExitStack, target: str, *, read_only: bool) -> DatabaseThread:
     # Importing the driver and reading the queries would hold up the event loop.
     db = await anyio.to_thread.run_sync(_database, target, read_only)

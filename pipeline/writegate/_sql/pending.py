@@ -1,21 +1,18 @@
 """A result that a thread produces, and that tasks of any event loop can wait for."""
 
-import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 import anyio
 from anyio.lowlevel import checkpoint
 
+from writegate._concurrency import Scheduler, current_scheduler
 from writegate._errors import StoreUnavailable
 
 T = TypeVar("T")
-
-#: Has one event loop call a function soon. Any thread may use it.
-Scheduler = Callable[..., object]
 
 
 class Pending(Generic[T]):
@@ -44,7 +41,7 @@ class Pending(Generic[T]):
         check_not_forked(self._process)
         woken = anyio.Event()
         # Joining before looking leaves no moment in which a wake-up could be missed.
-        self.waiters.append((_current_scheduler(), woken))
+        self.waiters.append((current_scheduler(), woken))
         if self.is_done:
             await checkpoint()
         else:
@@ -76,17 +73,3 @@ def check_not_forked(process: int) -> None:
 def _set_all(events: list[anyio.Event]) -> None:
     for event in events:
         event.set()
-
-
-def _current_scheduler() -> Scheduler:
-    """anyio's own way into a loop blocks the calling thread until that loop has answered."""
-    try:
-        task = asyncio.current_task()
-    except RuntimeError:
-        task = None
-    if task is not None:
-        return task.get_loop().call_soon_threadsafe
-
-    import trio
-
-    return trio.lowlevel.current_trio_token().run_sync_soon

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from writegate import Observation
-from writegate_stages._dedup.exact_key import exact_key
+from writegate_stages._dedup.exact_key import exact_key, metadata_key
 from writegate_stages._dedup.words import Terms
 
 _MOVE = re.compile(r"from (\S{1,100}) to (\S{1,100})")
@@ -16,8 +16,12 @@ SHORT = 25
 class Content:
     """What a record says. Tuples, since thousands of these are kept and sets are large."""
 
-    def __init__(self, o: Observation, terms: Terms) -> None:
-        self.key = exact_key(o)
+    def __init__(self, o: Observation, terms: Terms, *, with_metadata: bool = False) -> None:
+        #: For a host's value: a digest of all but its text, such as whom it is about.
+        self.rest = ""
+        if with_metadata:
+            self.rest = metadata_key(o)
+        self.key = exact_key(o) + self.rest
         parts = (o.title or "", "\n".join([o.subtitle or "", *o.facts]), o.narrative or "")
         title, stated, narrative = (terms.of(part[:_MAX_TEXT]) for part in parts)
         self.title = title

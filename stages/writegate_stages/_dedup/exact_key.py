@@ -3,7 +3,7 @@
 import heapq
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 
 from writegate import Observation
@@ -30,6 +30,19 @@ def exact_key(o: Observation) -> str:
     if not any(field.strip("\1") for field in fields[1:]):
         fields.append(json.dumps(dict(o.metadata), sort_keys=True, default=str))
     return blake2b("\0".join(fields).encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+
+
+def metadata_key(o: Observation) -> str:
+    """Equal for metadata that is equal as JSON data. No store keeps this one."""
+    plain = json.loads(json.dumps(o.metadata, default=_as_json, skipkeys=True))
+    text = json.dumps(plain, sort_keys=True)
+    return blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return str(value)
 
 
 def _in_order(items: tuple[str, ...]) -> Iterable[str]:

@@ -1,5 +1,5 @@
 import pkgutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from operator import attrgetter
@@ -30,6 +30,8 @@ class Dedup(Stage):
     Exact repeats are caught by a unique key, however old the first is. Near ones are sought in
     the project's newest `window` observations. With an `embedder` (a function from texts to
     vectors, or its `module:name`), short records also match at a cosine of `similarity`.
+
+    Behind a `Gate` the whole value counts: nothing is dropped if its metadata differs.
     """
 
     needs = ("history",)
@@ -64,6 +66,9 @@ class Dedup(Stage):
     @asynccontextmanager
     async def lifespan(self, history: History) -> AsyncIterator[None]:
         self._history = history
+        self._windows.clear()  # The child of a fork starts with its parent's.
+        is_hosts = hasattr(history, "holds")
+        self._content_of = partial(Content, terms=self._terms, with_metadata=is_hosts)
         try:
             yield
         finally:
@@ -88,7 +93,7 @@ class Dedup(Stage):
                 continue
             if self._near != "off" and (retold := await search.find(observation, content)):
                 finding = (observation, "near_duplicate", f"adds nothing to {_cite(retold)}")
-                if self._near == "drop":
+                if self._near == "drop" and retold.content.rest == content.rest:
                     result = result.drop(*finding, earlier_id=retold.id)
                     continue
                 flagged = Batch([observation]).flag(*finding, earlier_id=retold.id)
@@ -103,12 +108,19 @@ class Dedup(Stage):
     async def _window(self, project: str) -> ProjectWindow:
         window = self._windows.get(project)
         if window is None:
-            window = ProjectWindow(self._size, self._terms)
+            window = ProjectWindow(self._size, self._content_of, self._holds(project))
             self._keep(project, window)
         if self._history:
             await window.catch_up(self._history, project)
             self._keep(project, window)
         return window
+
+    def _holds(self, project: str) -> Callable[[int], bool] | None:
+        """A host's items can be changed or deleted. A store's rows stay."""
+        holds = getattr(self._history, "holds", None)
+        if holds is None:
+            return None
+        return partial(holds, project)
 
     def _keep(self, project: str, window: ProjectWindow) -> None:
         """The cache counts a window's rows only as it goes in, so a grown one goes in again."""

@@ -1,8 +1,8 @@
 """The newest observations of one project, indexed by their terms."""
 
 from collections import deque
-from collections.abc import Iterator
-from functools import partial, reduce
+from collections.abc import Callable, Iterator
+from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from cachetools import FIFOCache
 
 from writegate import History, Observation
 from writegate_stages._dedup.content import Content
-from writegate_stages._dedup.words import Terms
 from writegate_stages._pacing import Pacer
 
 _BLOCKS = 2
@@ -74,12 +73,16 @@ def _any_whole(groups: Iterator[list[int]]) -> int:
 
 
 class Window:
-    """Holds at least `size` rows, and up to half as many again."""
+    """Holds at least `size` rows, and up to half as many again.
 
-    def __init__(self, size: int) -> None:
+    Where rows can be changed or deleted, `holds` tells by its id whether one is still there.
+    """
+
+    def __init__(self, size: int, holds: Callable[[int], bool] | None = None) -> None:
         self._size = size
         self.count = 0
         self._blocks: deque[_Block] = deque(maxlen=_BLOCKS + 1)
+        self._holds = holds
 
     def add(self, stored_id: int | None, content: Content) -> None:
         if not self._blocks or len(self._blocks[0].rows) * _BLOCKS >= self._size:
@@ -89,12 +92,18 @@ class Window:
         self.count += 1
 
     def newest(self) -> Iterator[Row]:
-        return (row for block in self._blocks for row in reversed(block.rows))
+        return (row for block in self._blocks for row in reversed(block.rows) if self._has(row))
 
     def exact(self, content: Content) -> Row | None:
         for block in self._blocks:
-            if content.key in block.by_key:
-                return block.by_key[content.key]
+            if content.key not in block.by_key:
+                continue
+            first = block.by_key[content.key]
+            if self._has(first):
+                return first
+            for row in block.rows:
+                if row.content.key == content.key and self._has(row):
+                    return row
         return None
 
     def candidates(self, content: Content) -> list[Row]:
@@ -107,7 +116,8 @@ class Window:
             bitmap = block.candidates(content.claims, allowance)
             while bitmap and len(found) < _CANDIDATES:
                 newest = bitmap.bit_length() - 1
-                found.append(block.rows[newest])
+                if self._has(block.rows[newest]):
+                    found.append(block.rows[newest])
                 bitmap ^= 1 << newest
         return found
 
@@ -116,13 +126,21 @@ class Window:
         for block in self._blocks:
             await block.release(pacer)
 
+    def _has(self, row: Row) -> bool:
+        return self._holds is None or row.id is None or self._holds(row.id)
+
 
 class ProjectWindow(Window):
     """A window that only a project's history fills."""
 
-    def __init__(self, size: int, terms: Terms) -> None:
-        super().__init__(size)
-        self._content_of = partial(Content, terms=terms)
+    def __init__(
+        self,
+        size: int,
+        content_of: Callable[[Observation], Content],
+        holds: Callable[[int], bool] | None,
+    ) -> None:
+        super().__init__(size, holds)
+        self._content_of = content_of
         #: By the observation's hash, which the cache would otherwise compute many times over.
         self._expected: FIFOCache[int, tuple[Observation, Content]] = FIFOCache(_REMEMBERED)
         self._last_id = 0

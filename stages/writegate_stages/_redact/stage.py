@@ -37,6 +37,8 @@ class Redact(Stage):
     goes. A value that one of the `allow` expressions matches whole is left alone.
     """
 
+    judges = False
+
     def __init__(self, *, patterns: Iterable[str] = (), allow: Iterable[str] = ()) -> None:
         numbered = enumerate(text_list("patterns", patterns), start=1)
         self._patterns = {f"pattern_{number}": re.compile(each) for number, each in numbered}

@@ -59,6 +59,13 @@ SELECT coalesce(max(id), 0) FROM ledger;
 -- name: ledger_entries
 SELECT id, recorded_at, project, status, stage, reason, content FROM ledger WHERE id IN :ids;
 
+-- name: ledger_keep_once
+INSERT INTO ledger (recorded_at, project, status, stage, reason, content, identity)
+VALUES (:recorded_at, :project, :status, :stage, :reason, :content, :identity)
+ON CONFLICT (identity) WHERE identity IS NOT NULL
+DO UPDATE SET recorded_at = excluded.recorded_at, content = excluded.content
+RETURNING id;
+
 -- name: ledger_delete
 DELETE FROM ledger WHERE id IN :ids RETURNING id;
 

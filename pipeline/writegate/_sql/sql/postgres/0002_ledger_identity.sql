@@ -1,0 +1,3 @@
+-- Equal for a gate's refusal and its retries, which share one entry. A pipeline's have none.
+ALTER TABLE ledger ADD COLUMN identity text COLLATE "C";
+CREATE UNIQUE INDEX ledger_by_identity ON ledger (identity) WHERE identity IS NOT NULL;

@@ -1,0 +1,50 @@
+"""What the two ways of gating a put share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from writegate import Flag, Reject, WritegateError
+
+# The package imports this module first, so that a missing extra is named.
+try:
+    from langgraph.store.base import PutOp
+except ImportError as error:
+    raise ImportError(
+        "langgraph is not installed; it comes with writegate's extra 'langgraph': "
+        'run pip install ".[langgraph]" in the writegate checkout'
+    ) from error
+
+#: The key of a stored value under which its flags stand.
+FLAGS = "writegate_flags"
+
+
+class PutRejected(WritegateError):
+    """A put was refused. Its text is fit to be shown to the model.
+
+    Attributes:
+        stage, reason, detail: Those of the rejection.
+        entry_id: The id of the ledger entry, for `GatedStore.restore`; None without a ledger.
+    """
+
+    def __init__(self, reject: Reject, entry_id: int | None = None) -> None:
+        message = f"not stored: {reject.stage or 'the gate'} rejected it: {reject.reason}"
+        if reject.detail:
+            message += f" ({reject.detail})"
+        super().__init__(message)
+        self.stage = reject.stage
+        self.reason = reject.reason
+        self.detail = reject.detail
+        self.entry_id = entry_id
+
+
+def is_put(op: object) -> bool:
+    """A `PutOp` without a value is a delete."""
+    return isinstance(op, PutOp) and op.value is not None
+
+
+def with_flags(value: Any, flags: Iterable[Flag]) -> Any:
+    """Only a mapping has a place for them."""
+    marks = [{"code": flag.code, "detail": flag.detail} for flag in flags]
+    if not marks or not isinstance(value, dict):
+        return value
+    return {**value, FLAGS: marks}
