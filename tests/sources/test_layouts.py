@@ -168,7 +168,20 @@ def test_reply_with_work(cli):
     cli("enqueue", "in.jsonl")
     cli("work", "--drain")
     assert [row["observations"] for row in cli("export").rows] == [[{"title": "a"}]]
-    assert [row["source"] for row in cli("ledger", "list", "--json").rows] == [
-        [{"reply": "Hello", "work": {"tool": "Edit"}}],
-        [{"tool": "Edit"}],
+    assert [(row["text"], row["source"]) for row in cli("ledger", "list", "--json").rows] == [
+        ("Hello", [{"tool": "Edit"}]),
+        (None, [{"tool": "Edit"}]),
     ]
+
+
+def test_observer_gets_the_bare_work(cli):
+    """A reply that came with the work stands beside the body."""
+    Path("seeing.py").write_text(
+        "async def observe(messages):\n"
+        "    [message] = messages\n"
+        "    return message.content['reply'].replace('TOOL', message.body['tool'])\n"
+    )
+    given = {"project": "p", "session": "s", "work": {"tool": "Edit"}, "reply": reply("TOOL")}
+    cli("enqueue", write_events("in.jsonl", given))
+    cli("work", "--drain", "--observer", "seeing:observe")
+    assert [row["observations"] for row in cli("export").rows] == [[{"title": "Edit"}]]

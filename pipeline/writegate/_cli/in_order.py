@@ -10,20 +10,6 @@ from writegate._pipeline import Pipeline
 from writegate._records import Outcome, Status
 from writegate._sources import Item
 
-#: Deferrals that come from the reply's own text, such as a quota notice or a cut-off reply. Every
-#: run reads the same text, so the event will never be stored, and nothing need wait for it.
-_DEFERRED_FOR_GOOD = frozenset(
-    {
-        "quota",
-        "auth",
-        "unavailable",
-        "model_unavailable",
-        "truncated",
-        "context_overflow",
-        "bad_request",
-    }
-)
-
 
 @attrs.frozen
 class _FileClaim:
@@ -89,7 +75,7 @@ class InOrder:
             finish_reason=event.finish_reason,
             source=event.work,
         )
-        if outcome.status is Status.DEFERRED and outcome.reason not in _DEFERRED_FOR_GOOD:
+        if outcome.status is Status.DEFERRED and _may_pass(outcome.reason):
             self._deferred_at[sequence] = item.place
         return outcome
 
@@ -105,6 +91,15 @@ class InOrder:
         if self._by_project:
             return item.event.project
         return (item.event.project, item.event.session)
+
+
+def _may_pass(reason: str | None) -> bool:
+    """Whether another run could store the event.
+
+    A quota notice or a cut-off reply is the event's own text, which every run reads again. Such
+    an event will never be stored, so nothing need wait for it.
+    """
+    return reason in ("store_unavailable", "store_failed")
 
 
 def _held_back(item: Item, deferred_at: str) -> Outcome:

@@ -34,6 +34,11 @@ store = click.option(
     help="A SQLite file, :memory: or a postgresql:// URL.",
 )
 config = click.option("--config", metavar="FILE", help="The stages to run, as YAML, JSON or TOML.")
+shadow = click.option(
+    "--shadow",
+    is_flag=True,
+    help="Store everything as it came, secrets too, and only report what the stages would do.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 project = click.option("--project", help="The project of a raw reply, or of events without one.")

@@ -29,6 +29,8 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
             for each in outcome.dropped
         ],
         "repairs": list(repairs),
+        "redactions": [{"field": each.field, "rule": each.rule} for each in outcome.redactions],
+        "shadow": outcome.shadow,
     }
 
 
@@ -36,8 +38,10 @@ class Totals:
     def __init__(self) -> None:
         self._batches: Counter[tuple[Status, str | None, str | None]] = Counter()
         self._observations: Counter[tuple[str, str | None, str]] = Counter()
+        self._redactions: Counter[str] = Counter()
 
     def add(self, outcome: Outcome) -> None:
+        self._redactions.update(each.rule for each in outcome.redactions)
         self._batches[outcome.status, outcome.stage, outcome.reason] += 1
         if outcome.status is Status.STORED and outcome.batch:
             self._observations.update(("dropped", d.stage, d.reason) for d in outcome.dropped)
@@ -60,3 +64,6 @@ class Totals:
             rows = [(*key, count) for key, count in self._observations.most_common()]
             out.print()
             out.print(table(["in stored batches", "stage", "reason", ">observations"], rows))
+        if self._redactions:
+            out.print()
+            out.print(table(["redacted by rule", ">redactions"], self._redactions.most_common()))

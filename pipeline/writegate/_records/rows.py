@@ -30,12 +30,15 @@ class Message:
     """One piece of work in the inbox.
 
     `id` is unique in its project and session. `body` is JSON data for the observer or, where
-    there is none, a reply: its text, a `Batch`, or the content fields of an event.
+    there is none, a reply: its text, a `Batch`, or the content fields of an event. Where the
+    body is work that came with a reply, `content` has the reply, and a worker with no observer
+    gates that.
     """
 
     id: str = attrs.field(validator=attrs.validators.instance_of(str))
     context: Context
     body: Any
+    content: Any = attrs.field(default=None, kw_only=True)
 
 
 @attrs.frozen(kw_only=True)

@@ -79,7 +79,7 @@ class Event(Content):
         return Context(self.project, self.session, **shared)
 
     def message(self) -> Message:
-        """The event for an inbox. Its body is the work, the content, or the content with "work"."""
+        """The event for an inbox. Its body is the work if there is any, and else the content."""
         try:
             fields.check_storable(self.work)
         except ValueError as error:
@@ -89,10 +89,9 @@ class Event(Content):
             return Message(self.claim_id, self.context, self.work)
         self.gated()
         content = Content(**{name: getattr(self, name) for name in attrs.fields_dict(Content)})
-        body = to_plain(content)
-        if self.work is not None:
-            body["work"] = self.work
-        return Message(self.claim_id, self.context, body)
+        if self.work is None:
+            return Message(self.claim_id, self.context, to_plain(content))
+        return Message(self.claim_id, self.context, self.work, content=to_plain(content))
 
 
 _CONTEXT_FIELDS = (attrs.fields_dict(Context).keys() & attrs.fields_dict(Event)) - {"project"}

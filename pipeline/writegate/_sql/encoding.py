@@ -95,8 +95,12 @@ def summary_row(summary: Summary) -> tuple[Row, Row]:
 
 
 def message_text(message: Message) -> str:
-    body = to_plain(message.body) if isinstance(message.body, Batch) else message.body
-    fields = {"id": message.id, "context": to_plain(message.context), "body": body}
+    fields = {"id": message.id, "context": to_plain(message.context), "body": message.body}
+    if message.content is not None:
+        fields["content"] = message.content
+    for name, value in fields.items():
+        if isinstance(value, Batch):
+            fields[name] = to_plain(value)
     # Escaped, a lone surrogate or a NUL reaches the observer as it was enqueued.
     return to_json(fields).encode("utf-8", "backslashreplace").decode()
 

@@ -90,9 +90,12 @@ async def observe(observer: Observer, messages: Sequence[Message], deadline: Dea
 
 async def read_reply(message: Message) -> Answer:
     """The reply that a message already is."""
+    content = message.content
+    if content is None:
+        content = message.body
     try:
-        if is_large(message.body):
-            return Answer(*await in_thread(content_of, message.body))
-        return Answer(*content_of(message.body))
+        if is_large(content):
+            return Answer(*await in_thread(content_of, content))
+        return Answer(*content_of(content))
     except InputError as error:
         return Answer(NoBatch("no_record", f"with no observer, a message {error}"))

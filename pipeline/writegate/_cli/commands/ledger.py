@@ -55,7 +55,7 @@ async def list_(target: str, as_json: bool, **selection: Any) -> None:
             if as_json:
                 print_json(_as_json(entry))
                 continue
-            what = (entry.status, entry.stage, entry.reason, entry.context.project)
+            what = (_status(entry), entry.stage, entry.reason, entry.context.project)
             when = f"{entry.recorded_at:%Y-%m-%d %H:%M}"
             rows.append((entry.id, when, *what, printable(_preview(entry), 60)))
     if rows:
@@ -84,6 +84,8 @@ async def show(entry_id: int, target: str, as_json: bool) -> None:
             text = json.dumps(value, indent=2, ensure_ascii=False)
         lines = "\n  ".join(map(printable, text.split("\n")))
         print(f"{name}: {lines}")
+    if way_back := _way_back(entry):
+        print(f"\nEntry {entry.id} {way_back}.")
 
 
 @ledger.command()
@@ -98,7 +100,7 @@ async def replay(
     """Send entries through the stages in --config, or queue their sources again.
 
     What is stored or queued leaves the ledger, so this is safe to repeat. With no --config there
-    are no stages, and every record is stored.
+    are no stages, and every record is stored. An entry of a host's own memory is left to its host.
     """
     options.configure_log(level="warning")
     stages = options.read_config(config)
@@ -124,11 +126,16 @@ async def _replay(
 ) -> int:
     totals = Totals()
     passed_over = 0
+    foreign = False
     async for entry in entries:
         outcome = await pipeline.replay(entry, dry_run=dry_run)
         if outcome is None:
-            passed_over += 1
             result = {"status": "unchanged"}
+            if way_back := _way_back(entry):
+                complain(f"entry {entry.id} was left as it is: it {way_back}")
+                foreign |= not entry.shadow
+            else:
+                passed_over += 1
         else:
             totals.add(outcome)
             result = outcome_json(outcome)
@@ -137,7 +144,7 @@ async def _replay(
     if not as_json:
         totals.show()
         _say_passed_over(passed_over, "no record; --requeue can queue their sources")
-    return totals.exit_status
+    return totals.exit_status or int(foreign)
 
 
 async def _requeue(
@@ -154,6 +161,8 @@ async def _requeue(
                 count = await ledger.requeue(entry)
             queued += count
             result = {"status": "requeued", "messages": count}
+        elif way_back := _way_back(entry):
+            complain(f"entry {entry.id} was left as it is: it {way_back}")
         else:
             passed_over += 1
         if as_json:
@@ -190,6 +199,23 @@ async def prune(
         print(f"{count} would be pruned")
     else:
         print(f"{count} pruned")
+
+
+def _way_back(entry: LedgerEntry) -> str | None:
+    """For an entry that this command cannot store: why not, and what can."""
+    if entry.shadow:
+        return "is from shadow mode, so its record was stored at the time"
+    if entry.owner == "gate":
+        return f"belongs to a host's memory; restore it in that program: gate.restore({entry.id})"
+    if entry.owner == "host":
+        return "belongs to a host's own store; replay it in that program: pipeline.replay(entry)"
+    return None
+
+
+def _status(entry: LedgerEntry) -> str:
+    if entry.shadow:
+        return f"{entry.status} (shadow)"
+    return entry.status
 
 
 def _as_json(entry: LedgerEntry) -> dict[str, Any]:

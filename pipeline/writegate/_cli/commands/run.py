@@ -25,6 +25,7 @@ from writegate._sql.opening import open_store
 @options.project
 @options.session
 @options.input_format
+@options.shadow
 @options.log_format
 @options.log_level
 @options.asynchronous
@@ -36,6 +37,7 @@ async def run(
     project: str | None,
     session: str | None,
     input_format: FormatName | None,
+    shadow: bool,
     log_format: str | None,
     log_level: str | None,
 ) -> int:
@@ -53,7 +55,7 @@ async def run(
     totals = Totals()
     async with (
         open_store(target) as store,
-        Pipeline(store, stages) as pipeline,
+        Pipeline(store, stages, shadow=shadow) as pipeline,
         aclosing(feed.chunks()) as chunks,
     ):
         in_order = InOrder(pipeline, by_project=stages is not None)
@@ -68,6 +70,8 @@ async def run(
     if not as_json:
         if stages is None:
             print("no --config, so there are no stages\n")
+        if shadow:
+            print("shadow mode: all was stored as it came; this is what would have happened\n")
         totals.show()
     return feed.exit_status or totals.exit_status
 

@@ -46,6 +46,7 @@ _READ_TIMEOUT = 30
 @click.option("--keep-ledger", type=options.duration, metavar="AGE", help="Such as 30d.")
 @click.option("--keep-settled", type=options.duration, metavar="AGE", help="Such as 90d.")
 @click.option("--drain", is_flag=True, help="Stop once the inbox is empty.")
+@options.shadow
 @options.log_format
 @options.log_level
 @options.asynchronous
@@ -60,6 +61,7 @@ async def work(
     keep_ledger: timedelta | None,
     keep_settled: timedelta | None,
     drain: bool,
+    shadow: bool,
     log_format: str | None,
     log_level: str | None,
 ) -> None:
@@ -74,7 +76,7 @@ async def work(
         observe = _import_observer(observer)
         async with (
             open_store(target, keep_ledger=keep_ledger, keep_settled=keep_settled) as store,
-            Pipeline(store, stages, max_attempts=max_attempts) as pipeline,
+            Pipeline(store, stages, max_attempts=max_attempts, shadow=shadow) as pipeline,
             task_group() as tasks,
         ):
             worker = Worker(

@@ -13,6 +13,7 @@ EVENT = "writegate.batch"
 #: Where structlog, the logging module and other collectors put an event's name.
 _NAME_FIELDS = ("event", "message", "msg")
 _MAX_MICROS = 1e15
+_MAX_COUNT = 1e15
 
 
 @attrs.frozen(kw_only=True)
@@ -25,6 +26,11 @@ class BatchLine:
     moment: float | None
     #: Microseconds by stage, and for "(whole batch)".
     micros: Mapping[str, float]
+    flags: int
+    redactions: int
+    #: How many of the redactions each rule made.
+    rules: Mapping[str, int]
+    shadow: bool
 
 
 def read_line(line: str) -> BatchLine | None:
@@ -44,6 +50,10 @@ def read_line(line: str) -> BatchLine | None:
         reason=_text(fields.get("reason")),
         moment=_moment(fields),
         micros=_micros(fields),
+        flags=_count(fields.get("flags")),
+        redactions=_count(fields.get("redactions")),
+        rules=_rules(fields.get("rules")),
+        shadow=fields.get("shadow") is True,
     )
 
 
@@ -51,6 +61,18 @@ def _text(value: object) -> str | None:
     if not value:
         return None
     return str(value)
+
+
+def _count(value: object) -> int:
+    if isinstance(value, int) and 0 <= value < _MAX_COUNT:
+        return value
+    return 0
+
+
+def _rules(value: object) -> dict[str, int]:
+    if not isinstance(value, dict):
+        return {}
+    return {rule: _count(count) for rule, count in value.items()}
 
 
 def _moment(fields: Mapping[str, Any]) -> float | None:

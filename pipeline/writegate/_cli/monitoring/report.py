@@ -65,6 +65,10 @@ class Report:
     timeline: list[Period]
     reasons: list[ReasonCount]
     stages: list[StageTiming]
+    flags: int
+    redactions: int
+    rules: dict[str, int]
+    shadow: int
     healthy: bool
     problems: list[str]
 
@@ -79,6 +83,10 @@ def report_on(stats: LogStats, thresholds: Thresholds) -> Report:
         timeline=_timeline(stats),
         reasons=_reasons(stats),
         stages=_timings(stats),
+        flags=stats.flags,
+        redactions=stats.redactions,
+        rules=dict(stats.rules.most_common()),
+        shadow=stats.in_shadow,
         healthy=not problems,
         problems=problems,
     )

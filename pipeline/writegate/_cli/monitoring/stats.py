@@ -31,6 +31,11 @@ class LogStats:
         self.minutes: defaultdict[int, Counter[str]] = defaultdict(Counter)
         #: How often each stage took so many microseconds, to three significant digits.
         self.durations: defaultdict[Timed, Counter[int]] = defaultdict(Counter)
+        self.flags = 0
+        self.redactions = 0
+        self.rules: Counter[str] = Counter()
+        #: The batches that were stored as they came, whatever their status.
+        self.in_shadow = 0
         #: Lines that name the event, but are not JSON.
         self.unreadable = 0
         #: When a batch was last stored, even before `since`.
@@ -57,6 +62,10 @@ class LogStats:
 
     def _count(self, batch: BatchLine) -> None:
         self.outcomes[batch.status] += 1
+        self.flags += batch.flags
+        self.redactions += batch.redactions
+        self.rules.update(batch.rules)
+        self.in_shadow += batch.shadow
         if batch.moment is not None:
             minute = int(batch.moment // 60) * 60
             self.minutes[minute][batch.status] += 1

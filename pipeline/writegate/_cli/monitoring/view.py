@@ -13,6 +13,10 @@ from writegate._cli.output import table
 
 def view(report: Report) -> Group:
     parts: list[RenderableType] = [Text(_headline(report))]
+    if report.flags or report.redactions:
+        parts.append(Text(f"flags: {report.flags}, redactions: {report.redactions}"))
+    if report.shadow:
+        parts.append(Text(f"{report.shadow} in shadow mode: their status is what would have been"))
     for problem in report.problems:
         parts.append(Text(f"unhealthy: {problem}", style="red"))
     if report.outcomes:
@@ -20,6 +24,8 @@ def view(report: Report) -> Group:
     if report.reasons:
         columns = ["status", "stage", "reason", ">count"]
         parts += [Text(), table(columns, map(attrs.astuple, report.reasons))]
+    if report.rules:
+        parts += [Text(), table(["redacted by rule", ">count"], report.rules.items())]
     if report.stages:
         columns = ["scope", "stage", ">count", ">p50 µs", ">p99 µs"]
         parts += [Text(), table(columns, map(attrs.astuple, report.stages))]
