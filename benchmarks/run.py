@@ -11,11 +11,11 @@ from pathlib import Path
 
 import anyio
 
-from benchmarks import chart, durable, growth, in_process
+from benchmarks import chart, durable, gate, growth, in_process
 from benchmarks.measure import log_as_json
 from tests.servers import Missing
 
-PARTS = ("chain", "pipeline", "parser", "stages", "sqlite", "postgres", "growth")
+PARTS = ("chain", "pipeline", "parser", "stages", "gate", "sqlite", "postgres", "growth")
 
 
 def table(head, rows):
@@ -41,6 +41,7 @@ async def compare(parts, folder):
         "pipeline": in_process.pipeline,
         "parser": in_process.parser,
         "stages": lambda: in_process.stages(folder),
+        "gate": lambda: gate.writes(folder),
         "sqlite": lambda: durable.sqlite(folder),
         "postgres": durable.postgresql,
     }

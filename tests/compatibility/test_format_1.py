@@ -7,7 +7,17 @@ import attrs
 import pytest
 
 from tests.samples import CTX, CUT, ROOT, context, ledger, reply, sql, stored_titles
-from writegate import Batch, Evidence, Flag, Observation, Pipeline, Summary, Worker, open_store
+from writegate import (
+    Batch,
+    Evidence,
+    Flag,
+    Gate,
+    Observation,
+    Pipeline,
+    Summary,
+    Worker,
+    open_store,
+)
 from writegate.testing import RecordingClaim
 from writegate_stages import Dedup
 
@@ -93,6 +103,16 @@ async def test_claim_ids_and_keys(old):
         pipeline.register(Dedup(window=1))
         outcome = await pipeline.process(Batch([attrs.evolve(OBSERVATION, flags=[])]), CTX)
     assert (outcome.reason, outcome.detail) == ("duplicate", "repeats observation #1")
+
+
+async def test_as_the_ledger_of_a_gate(old):
+    """Its entries stay, as the store's own, beside those of a gate."""
+    before = await ledger(old)
+    for _ in range(2):
+        async with Gate([Dedup()], ledger=old).write("n", {"a": "x"}, existing={"b": "x"}):
+            pass
+    *older, new = await ledger(old)
+    assert (older, {entry.owner for entry in older}, new.owner) == (before, {"store"}, "gate")
 
 
 async def test_inbox(old):

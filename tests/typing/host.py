@@ -65,6 +65,18 @@ async def host() -> None:
         await wg.Worker(gate, observe).run(drain=True)
 
 
+async def gated_host(memory: dict[str, str]) -> None:
+    async def load() -> dict[str, str]:
+        return memory
+
+    gate = wg.Gate([Dedup(), refuse], ledger="gate.db", shadow=True)
+    async with gate, gate.write(("users", "ann"), {"a": None}, existing=load, cwd="/") as decision:
+        assert_type(decision.refused["a"], wg.Reject)
+    with gate.scan("ann", memory) as decision, gate.restore(1, existing=lambda _: memory):
+        assert_type(decision.redactions[0].rule, str)
+    assert_type(gate.scrub(memory), dict[str, str])
+
+
 def synchronous_host(bridge: Bridge, ctx: wg.Context) -> None:
     gate = bridge.enter(wg.Pipeline(MemoryStore()))
     assert_type(bridge.call(gate.process, "", ctx, claim=RecordingClaim()), wg.Outcome)
