@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST ?= pytest
 
-.PHONY: demo test lint bench soak
+.PHONY: demo test lint bench soak linearity fuzz
 
 demo: .venv/has-test
 	@rm -f demo.db demo.db-wal demo.db-shm
@@ -26,6 +26,13 @@ bench: .venv/has-bench
 soak: .venv/has-postgres
 	$(BIN)/python -m benchmarks.soak --store sqlite
 	$(BIN)/python -m benchmarks.soak --store postgres
+
+linearity: .venv/has-test
+	$(BIN)/python -m benchmarks.linearity
+
+fuzz: .venv/has-fuzz
+	$(BIN)/python -m benchmarks.fuzz_replies -max_total_time=600
+	$(BIN)/python -m benchmarks.fuzz_files -max_total_time=600
 
 .venv/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"

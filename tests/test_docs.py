@@ -15,6 +15,7 @@ from writegate import load_config
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+NEEDS = {"langgraph.md": ["langchain", "langmem"]}
 EXAMPLES = {
     "consumer": (
         [],
@@ -55,6 +56,7 @@ def run(repo):
 )
 def test_snippets(page, run, repo):
     """A page's blocks run in order, and output that follows a command is that command's."""
+    need(*NEEDS.get(page.name, ()))
     output = None
     for name, language, code in BLOCK.findall(page.read_text("utf-8")):
         file = repo.path / (name or f"snippet.{language}")

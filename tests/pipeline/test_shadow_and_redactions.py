@@ -89,7 +89,7 @@ async def test_redactions_in_what_is_not_stored(memory, log):
     ],
 )
 async def test_shadow(store, log, word, status, kept):
-    """The batch is stored as it came. The ledger is scrubbed, and none of it can be stored twice."""
+    """The batch is stored as it came. Its entries are scrubbed, and cannot be stored again."""
     claim = RecordingClaim()
     async with Pipeline(store, shadow=True) as pipeline:
         pipeline.register(judge)
