@@ -2,8 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, MutableMapping, Sequence
-from itertools import islice, takewhile
-from typing import NamedTuple
+from itertools import islice
 
 from cachetools import FIFOCache
 
@@ -11,64 +10,50 @@ from writegate._records import Context, Observation, Stored
 from writegate._unique_keys import keys_of
 
 
-class _Commit(NamedTuple):
-    first_id: int
-    observations: Sequence[Observation]
-    context: Context
-
-
 class RecentHistory:
-    """The newest observations and keys that this process has seen committed. Ids count from 1."""
+    """The newest observations and keys that this process has seen committed. Ids count from 1.
+
+    Every batch of a host's store is added, and most are never read. So adding only appends, and
+    reading goes back through the commits of all projects.
+    """
 
     def __init__(self, rows: int = 10_000, keys: float = 100_000) -> None:
         self._max_rows = rows
-        self._rows = 0
         self._next_id = 1
-        self._by_project: dict[str, deque[_Commit]] = {}
-        #: The project of each commit that is held, oldest first.
-        self._order: deque[str] = deque()
+        #: Each commit's first id, its observations and their context, oldest first.
+        self._commits: deque[tuple[int, Sequence[Observation], Context]] = deque()
         #: The id of the observation that holds each key.
         self.keys: MutableMapping[str, int] = FIFOCache(keys)
 
     async def recent(
         self, project: str, *, after: int = 0, limit: int = 100
     ) -> Sequence[Stored[Observation]]:
-        newer = takewhile(lambda row: row.id > after, self._newest_first(project))
-        rows = list(islice(newer, max(limit, 0)))
+        rows = list(islice(self._newest_first(project, after), max(limit, 0)))
         return rows[::-1]
 
-    def get(self, project: str, row_id: int) -> Observation | None:
-        for commit in reversed(self._by_project.get(project, ())):
-            if 0 <= row_id - commit.first_id < len(commit.observations):
-                return commit.observations[row_id - commit.first_id]
+    def get(self, row_id: int) -> Observation | None:
+        for first_id, observations, _ in reversed(self._commits):
+            if 0 <= row_id - first_id < len(observations):
+                return observations[row_id - first_id]
         return None
 
-    def add(self, observations: Sequence[Observation], ctx: Context) -> None:
-        """Every batch of a host's store comes here, so no row is built until one is asked for."""
+    def add(self, observations: Sequence[Observation], ctx: Context, *, with_keys: bool) -> None:
         if not observations:
             return
-        commits = self._by_project.get(ctx.project)
-        if commits is None:
-            commits = self._by_project[ctx.project] = deque()
-        commits.append(_Commit(self._next_id, observations, ctx))
-        self._order.append(ctx.project)
-        for observation in observations:
-            if observation.unique_keys:
-                self.keys.update(dict.fromkeys(keys_of(observation, ctx), self._next_id))
-            self._next_id += 1
-        self._rows += len(observations)
-        while self._rows > self._max_rows:
-            self._forget_oldest()
+        if with_keys:
+            for row_id, observation in enumerate(observations, self._next_id):
+                self.keys.update(dict.fromkeys(keys_of(observation, ctx), row_id))
+        commits = self._commits
+        commits.append((self._next_id, observations, ctx))
+        self._next_id += len(observations)
+        while len(commits) > 1 and self._next_id - commits[0][0] > self._max_rows:
+            commits.popleft()
 
-    def _newest_first(self, project: str) -> Iterator[Stored[Observation]]:
-        for commit in reversed(self._by_project.get(project, ())):
-            numbered = list(enumerate(commit.observations, commit.first_id))
-            for row_id, observation in reversed(numbered):
-                yield Stored(row_id, observation, commit.context)
-
-    def _forget_oldest(self) -> None:
-        project = self._order.popleft()
-        commits = self._by_project[project]
-        self._rows -= len(commits.popleft().observations)
-        if not commits:
-            del self._by_project[project]
+    def _newest_first(self, project: str, after: int) -> Iterator[Stored[Observation]]:
+        for first_id, observations, ctx in reversed(self._commits):
+            last_id = first_id + len(observations) - 1
+            if last_id <= after:
+                return
+            if ctx.project == project:
+                for row_id in range(last_id, max(first_id - 1, after), -1):
+                    yield Stored(row_id, observations[row_id - first_id], ctx)

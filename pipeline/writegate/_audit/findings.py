@@ -111,17 +111,17 @@ class Audit:
             detail=self._scrub(with_names(remark.detail, self._name_of)),
             created_at=ctx.created_at,
             record=self._scrub_record(record),
-            earlier=self._earlier(remark.earlier_id, ctx.project),
+            earlier=self._earlier(remark.earlier_id),
         )
         self.findings.append(finding)
 
     def _name_of(self, history_id: int) -> str:
         return f"observation {self._source_ids.get(history_id, history_id)}"
 
-    def _earlier(self, history_id: int | None, project: str) -> tuple[object, Observation] | None:
+    def _earlier(self, history_id: int | None) -> tuple[object, Observation] | None:
         if history_id is None:
             return None
-        observation = self._rehearsal.history.get(project, history_id)
+        observation = self._rehearsal.history.get(history_id)
         if observation is None:
             return None
         return self._source_ids[history_id], self._scrub(observation)

@@ -43,10 +43,11 @@ class HostBackend:
     async def commit(self, commit: Commit, finish: Finish) -> Result:
         batch, ctx = commit.batch, commit.context
         if batch is not None:
-            if has_keys(batch) and (taken := await self.taken(all_keys(batch, ctx))):
+            with_keys = has_keys(batch)
+            if with_keys and (taken := await self.taken(all_keys(batch, ctx))):
                 return Result("conflict", taken=taken)
             await self._store.save(batch, ctx)
-            self._recent.add(batch.observations, ctx)
+            self._recent.add(batch.observations, ctx, with_keys=with_keys)
         if self._ledger is None:
             return _WRITTEN
         return await self._ledger.commit(commit._replace(batch=None), finish)

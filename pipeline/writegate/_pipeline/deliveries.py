@@ -1,5 +1,7 @@
 """A claim as settlement sees it. The kinds differ in how they count attempts."""
 
+from collections.abc import Awaitable, Callable
+
 from writegate._protocols import Claim
 from writegate._records import REASONS
 from writegate._sql.inbox import InboxClaim, lease_of
@@ -9,8 +11,9 @@ from writegate._sql.leases import Lease
 class Delivery:
     """A reply that came with no claim, and the base of the other kinds."""
 
-    #: The claim's id, or None if there is nothing to confirm or release.
+    #: The claim's id and its `confirm`, or None if there is no claim.
     id: str | None = None
+    confirm: Callable[[], Awaitable[None]] | None = None
     lease: Lease | None = None
 
     @property
@@ -30,9 +33,6 @@ class Delivery:
         """Whether a deferral that counts is the end."""
         return self.attempt >= max_attempts
 
-    async def confirm(self) -> None:
-        """There is nothing to confirm."""
-
     async def release(self, delay: float, *, uses_attempt: bool) -> None:
         """There is nothing to release."""
 
@@ -43,13 +43,11 @@ class QueueDelivery(Delivery):
     def __init__(self, claim: Claim) -> None:
         self.id = str(claim.id)
         self._claim = claim
+        self.confirm = claim.confirm
 
     @property
     def attempt(self) -> int:
         return self._claim.attempt
-
-    async def confirm(self) -> None:
-        await self._claim.confirm()
 
     async def release(self, delay: float, *, uses_attempt: bool) -> None:
         await self._claim.release(delay)
@@ -63,6 +61,7 @@ class InboxDelivery(Delivery):
     def __init__(self, lease: Lease) -> None:
         self.id = lease.id
         self.lease = lease
+        self.confirm = lease.confirm
 
     @property
     def attempt(self) -> int:
@@ -71,9 +70,6 @@ class InboxDelivery(Delivery):
     @property
     def releases(self) -> int:
         return self.lease.deferrals
-
-    async def confirm(self) -> None:
-        await self.lease.confirm()
 
     async def release(self, delay: float, *, uses_attempt: bool) -> None:
         await self.lease.release(delay, uses_attempt=uses_attempt)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from anyio.lowlevel import cancel_shielded_checkpoint, checkpoint_if_cancelled
+from anyio.lowlevel import cancel_shielded_checkpoint
 
 from writegate._backends import Backend
 from writegate._concurrency import in_thread, is_failure
@@ -93,7 +93,7 @@ class Engine:
         finally:
             self.gating.registry.release(chain)
             self.sessions.leave(ticket)
-        shield.raise_interruption()
+            shield.close()
         if self.subscribers.streams:  # A caller that never has to wait would starve them.
             await cancel_shielded_checkpoint()
         return outcome
@@ -109,7 +109,7 @@ class Engine:
             self._report(case, await self._settlement.settle(case, CANCELLED, shield))
         finally:
             self.sessions.leave(ticket)
-        shield.raise_interruption()
+            shield.close()
 
     async def _judge(
         self, submission: Submission, chain: ScopeChain, shield: Shield
@@ -118,24 +118,24 @@ class Engine:
         content = submission.reply
         snapshot = NO_SNAPSHOT
         stage_us: dict[str, int] = {}
+        scrubbers = chain.steps.scrubbers
         before_scrubbers: list[Batch] = []
         hook = None
-        if chain.steps.scrubbers.are_present:
+        if scrubbers.are_present:
             hook = partial(_note_scrubbing, before_scrubbers)
         try:
             if isinstance(content, str):
                 content = await self._parse(content, submission.finish_reason)
             if isinstance(content, Batch):
                 snapshot = take_snapshot(content)
-            verdict = await self._verdict(submission, content, chain, stage_us, hook)
-            await checkpoint_if_cancelled()
+            verdict = await self._verdict(submission, content, chain, stage_us, hook, shield)
+            await self.watchdog.checkpoint_if_cancelled()
         except BaseException as error:
             if is_failure(error):
                 verdict = verdict_on(failure("exception", error))
             else:
                 shield.postpone(error)
                 verdict = CANCELLED
-        scrubbers = chain.steps.scrubbers
         return Case(submission, content, snapshot, scrubbers, stage_us, before_scrubbers), verdict
 
     async def _parse(self, text: str, finish_reason: str | None) -> Batch | NoBatch:
@@ -150,6 +150,7 @@ class Engine:
         chain: ScopeChain,
         stage_us: dict[str, int],
         hook: Hook | None,
+        shield: Shield,
     ) -> Verdict:
         if isinstance(content, Batch):
             content = self._within_limits(content)
@@ -163,7 +164,7 @@ class Engine:
             return Verdict(content.status, content.reason, content.detail, error=submission.error)
         if not chain.steps.stages:
             return verdict_on(content)
-        result = await self.gating.judge(chain, content, submission.context, stage_us, hook)
+        result = await self.gating.judge(chain, content, submission.context, stage_us, hook, shield)
         if isinstance(result, Reject) and isinstance(result.error, StoreUnavailable):
             return self._settlement.store_failure(result.error)
         return verdict_on(result)

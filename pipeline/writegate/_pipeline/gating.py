@@ -15,7 +15,7 @@ from writegate._failures import failure, overrun
 from writegate._log import Log
 from writegate._pipeline.lifespans import Lifespan
 from writegate._pipeline.registry import Chains, Configured, Registry, ScopeChain, build
-from writegate._pipeline.timeouts import Deadline, StageTimer, Watchdog
+from writegate._pipeline.timeouts import Deadline, Shield, StageTimer, Watchdog
 from writegate._protocols import History
 from writegate._records import Batch, Context, Observation, Reject, Stored
 from writegate._stage import name_of
@@ -64,7 +64,7 @@ class Gating:
                 self.registry.release(chain)
 
     def is_inside_stage(self) -> bool:
-        return self.watchdog.is_watching(self._inside.get())
+        return self._inside.get() in self.watchdog.timers
 
     async def start_all(self) -> None:
         await self._start_all(self.registry.current)
@@ -87,25 +87,37 @@ class Gating:
         ctx: Context,
         stage_us: dict[str, int],
         hook: Hook | None = None,
+        heir: Shield | None = None,
     ) -> Batch | Reject:
         """Run a chain over a batch, and add each stage's microseconds to `stage_us`.
 
         The result is not scrubbed yet. A rejection whose error is `StoreUnavailable` has met an
-        outage, and says nothing about the batch.
+        outage, and says nothing about the batch. An `heir` gets the chain's cancel scope.
         """
         if chain.lifespans and (refusal := await self.start(chain)):
             return refusal
         steps = chain.steps
-        with self.watchdog.new_scope() as scope:
-            timer = StageTimer(scope, self._timeout, self.watchdog, stage_us)
-            self.watchdog.start(timer)
-            token = self._inside.set(timer)
-            try:
-                return await timer.measure(steps.run(batch, ctx, timer, hook))
-            finally:
-                self._inside.reset(token)
-                self.watchdog.stop(timer)
-        stage = steps.names[min(len(stage_us), len(steps.names) - 1)]
+        scope = self.watchdog.new_scope().__enter__()
+        timer = StageTimer(scope, self._timeout, self.watchdog, stage_us)
+        self.watchdog.start(timer)
+        token = self._inside.set(timer)
+        try:
+            result = await timer.measure(steps.run(batch, ctx, timer, hook))
+        except BaseException as error:
+            if not scope.__exit__(type(error), error, error.__traceback__):
+                raise
+            return self._timed_out(steps.names, timer)
+        finally:
+            self._inside.reset(token)
+            self.watchdog.timers.remove(timer)
+        if heir is None or scope.cancel_called:
+            scope.__exit__(None, None, None)
+        else:
+            heir.inherit(scope)
+        return result
+
+    def _timed_out(self, names: Sequence[str], timer: StageTimer) -> Reject:
+        stage = names[min(len(timer.stage_us), len(names) - 1)]
         waited_for_store = timer.waited_for_store
         timer.stage_ended(stage)
         if waited_for_store:

@@ -33,5 +33,5 @@ class Rehearsal:
         if isinstance(result, Batch):
             result = enforce_keys(result, ctx, self.history.keys)
         if isinstance(result, Batch):
-            self.history.add(result.observations, ctx)
+            self.history.add(result.observations, ctx, with_keys=True)
         return result

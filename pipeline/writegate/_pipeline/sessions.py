@@ -24,33 +24,40 @@ class Sessions:
     """
 
     def __init__(self) -> None:
-        self._queues: dict[Hashable, deque[Ticket]] = {}
+        self._running: dict[Hashable, Ticket] = {}
+        self._waiting: dict[Hashable, deque[Ticket]] = {}
         self._idle: anyio.Event | None = None
 
     def enter(self, session: Hashable) -> Ticket:
-        queue = self._queues.get(session)
-        if queue is None:
-            ticket = Ticket(session, None)
-            self._queues[session] = deque([ticket])
-        else:
+        if session in self._running:
             ticket = Ticket(session, anyio.Event())
-            queue.append(ticket)
+            self._waiting.setdefault(session, deque()).append(ticket)
+        else:
+            ticket = self._running[session] = Ticket(session, None)
         return ticket
 
     def leave(self, ticket: Ticket) -> None:
-        queue = self._queues[ticket.session]
-        queue.remove(ticket)
-        if queue:
-            if queue[0].turn:
-                queue[0].turn.set()
+        if self._waiting and ticket.session in self._waiting:
+            self._leave_busy_session(ticket)
             return
-        del self._queues[ticket.session]
-        if self._idle and not self._queues:
+        del self._running[ticket.session]
+        if self._idle and not self._running:
             self._idle.set()
+
+    def _leave_busy_session(self, ticket: Ticket) -> None:
+        waiting = self._waiting[ticket.session]
+        if self._running[ticket.session] is ticket:
+            successor = self._running[ticket.session] = waiting.popleft()
+            assert successor.turn
+            successor.turn.set()
+        else:
+            waiting.remove(ticket)
+        if not waiting:
+            del self._waiting[ticket.session]
 
     async def drain(self) -> None:
         """Wait until no batch is under way."""
-        while self._queues:
+        while self._running:
             self._idle = anyio.Event()
             await self._idle.wait()
 

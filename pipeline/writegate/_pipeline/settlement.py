@@ -65,8 +65,7 @@ class Settlement:
         """What `settle` would make of a verdict, with nothing written."""
         ctx = case.submission.context
         if verdict.batch:
-            taken = await self._backend.taken(all_keys(verdict.batch, ctx))
-            verdict = _without_conflicts(verdict, ctx, taken)
+            verdict = verdict_on(enforce_keys(verdict.batch, ctx, await self._taken(verdict, ctx)))
         return Settled(await self._scrub(case, verdict, shield))
 
     def store_failure(self, error: BaseException) -> Verdict:
@@ -79,17 +78,15 @@ class Settlement:
         """Make a verdict durable and confirm its claim, or else return the deferral."""
         submission = case.submission
         taken: Mapping[str, int] = {}
-        if self._shadow and verdict.batch and has_keys(verdict.batch):
-            try:  # What is stored in shadow mode has no keys, so the commit finds no conflict.
+        if self._shadow:  # What it stores has no keys, so the commit would find no conflict.
+            try:
                 with shield:
-                    look_up = partial(
-                        self._backend.taken, all_keys(verdict.batch, submission.context)
-                    )
-                    taken = await shield.finish(look_up)
+                    taken = await shield.finish(partial(self._taken, verdict, submission.context))
             except Exception as error:
                 return self.store_failure(error)
         while True:
-            verdict = _without_conflicts(verdict, submission.context, taken)
+            if verdict.batch and has_keys(verdict.batch):
+                verdict = verdict_on(enforce_keys(verdict.batch, submission.context, taken))
             outgoing = await self._scrub(case, verdict, shield)
             commit = self._commit_for(case, outgoing)
             result = await self._commit_and_confirm(submission, commit, shield)
@@ -105,6 +102,11 @@ class Settlement:
         if submission.delivery.id is None:
             return Settled(outgoing, None, result.ids)
         return Settled(outgoing, "confirmed", result.ids)
+
+    async def _taken(self, verdict: Verdict, ctx: Context) -> Mapping[str, int]:
+        if verdict.batch is None or not has_keys(verdict.batch):
+            return {}
+        return await self._backend.taken(all_keys(verdict.batch, ctx))
 
     def _commit_for(self, case: Case, outgoing: Outgoing) -> Commit:
         submission = case.submission
@@ -126,7 +128,8 @@ class Settlement:
         try:
             with shield:
                 result = await self._backend.commit(commit, shield.finish)
-                if result.kind in ("written", "repeated") and not result.is_confirmed:
+                is_durable = result.kind in ("written", "repeated")
+                if delivery.confirm and is_durable and not result.is_confirmed:
                     shield.next_step()
                     await shield.finish(delivery.confirm)
         except BaseException as error:
@@ -178,10 +181,3 @@ class Settlement:
             session=ctx.content_session_id,
             **error_fields(error),
         )
-
-
-def _without_conflicts(verdict: Verdict, ctx: Context, taken: Mapping[str, int]) -> Verdict:
-    """The verdict without the observations whose unique keys are taken."""
-    if verdict.batch is None or not has_keys(verdict.batch):
-        return verdict
-    return verdict_on(enforce_keys(verdict.batch, ctx, taken))

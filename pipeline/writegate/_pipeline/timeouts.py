@@ -27,27 +27,28 @@ _LEAST_SHARE = 0.1
 
 
 class Timer:
-    """Cancels its scope once one step has taken `limit` seconds. Get one from the watchdog."""
+    """Cancels its scope once one step has taken `limit` seconds, while the watchdog has it.
 
-    __slots__ = ("_is_new", "held", "limit", "scope", "store_wait", "waited")
+    The class holds the values at the beginning of a step, since most steps end before any tick.
+    """
 
-    def __init__(self, scope: anyio.CancelScope, limit: float) -> None:
-        self.scope = scope
-        self.limit = limit
-        self.restart()
+    scope: anyio.CancelScope
+    limit: float
+    #: The seconds for which this step has held the event loop, where that is measured.
+    held = 0.0
+    #: The seconds for which it has waited, and the part in which the store did not answer.
+    waited = 0.0
+    store_wait = 0.0
+    _has_ticked = False
 
-    def restart(self) -> None:
-        """Begin the next step."""
-        #: The seconds for which this step has held the event loop, where that is measured.
-        self.held = 0.0
-        #: The seconds for which it has waited, and the part in which the store did not answer.
-        self.waited = 0.0
-        self.store_wait = 0.0
-        self._is_new = True
+    def next_step(self) -> None:
+        if self._has_ticked or self.held:
+            self.held = self.waited = self.store_wait = 0.0
+            self._has_ticked = False
 
     def tick(self, seconds: float, store_is_stalled: bool) -> None:
-        if self._is_new:  # The step began at some point during this tick.
-            self._is_new = False
+        if not self._has_ticked:  # The step began at some point during this tick.
+            self._has_ticked = True
             return
         self.waited += seconds
         if store_is_stalled:
@@ -61,32 +62,28 @@ class Watchdog:
 
     def __init__(self, shortest: float) -> None:
         self._tick = min(shortest / 10, _LONGEST_TICK)
-        self._timers: set[Timer] = set()
+        #: Those that are running. `start` adds one, and its owner removes it.
+        self.timers: set[Timer] = set()
         self._wake: anyio.Event | None = None
-        self._held = 0.0
+        #: The seconds for which stages have held the event loop during this tick.
+        self.held = 0.0
         self._store_reads = 0
         self._store_answered = False
 
+    # anyio looks the running loop up anew for each scope and checkpoint, at a cost of three stages.
     @cached_property
     def new_scope(self) -> type[anyio.CancelScope]:
-        """The running loop's own class. `anyio.CancelScope` looks it up anew for each scope."""
         return type(anyio.CancelScope())
 
+    @cached_property
+    def checkpoint_if_cancelled(self) -> Callable[[], Awaitable[None]]:
+        return anyio.lowlevel.current_token().backend_class.checkpoint_if_cancelled
+
     def start(self, timer: Timer) -> None:
-        self._timers.add(timer)
+        self.timers.add(timer)
         if self._wake:
             self._wake.set()
             self._wake = None
-
-    def stop(self, timer: Timer) -> None:
-        self._timers.remove(timer)
-
-    def is_watching(self, timer: Timer | None) -> bool:
-        return timer in self._timers
-
-    def note_held(self, seconds: float) -> None:
-        """A stage has held the event loop for this long."""
-        self._held += seconds
 
     @contextmanager
     def store_read(self) -> Iterator[None]:
@@ -100,29 +97,28 @@ class Watchdog:
 
     async def run(self) -> None:
         while True:
-            if not self._timers:
+            if not self.timers:
                 self._wake = anyio.Event()
                 await self._wake.wait()
-            self._held = 0.0
+            self.held = 0.0
             self._store_answered = False
             began = anyio.current_time()
             await anyio.sleep(self._tick)
             late = anyio.current_time() - began - self._tick
-            free = self._tick - max(late, self._held, 0)
+            free = self._tick - max(late, self.held, 0)
             store_is_stalled = self._store_reads > 0 and not self._store_answered
-            for timer in self._timers:
+            for timer in self.timers:
                 timer.tick(max(free, self._tick * _LEAST_SHARE), store_is_stalled)
 
 
 class StageTimer(Timer):
     """Times the stages of one batch, each as a step."""
 
-    __slots__ = ("_began", "_resumed", "_watchdog", "stage_us")
-
     def __init__(
         self, scope: anyio.CancelScope, limit: float, watchdog: Watchdog, stage_us: dict[str, int]
     ) -> None:
-        super().__init__(scope, limit)
+        self.scope = scope
+        self.limit = limit
         self._watchdog = watchdog
         self.stage_us = stage_us
         self._began = self._resumed = perf_counter()
@@ -141,7 +137,7 @@ class StageTimer(Timer):
                 return True
         self._began = now
         if self.held:  # Otherwise it never waited, and there is nothing to reset.
-            self.restart()
+            self.next_step()
         return False
 
     @property
@@ -155,7 +151,6 @@ class StageTimer(Timer):
         resume: Callable[[Any], Any] = work.send
         answer: Any = None
         while True:
-            self._resumed = perf_counter()
             try:
                 request = resume(answer)
             except StopIteration as done:
@@ -163,31 +158,27 @@ class StageTimer(Timer):
                 return result
             finally:
                 now = perf_counter()
-                self.held += now - max(self._began, self._resumed)
-                self._watchdog.note_held(now - self._resumed)
+                self._watchdog.held += now - self._resumed
+            self.held += now - max(self._began, self._resumed)
             try:
                 answer = yield request
                 resume = work.send
             except BaseException as error:
                 answer = error
                 resume = work.throw
+            self._resumed = perf_counter()
 
 
-class Deadline:
+class Deadline(Timer):
     """`with deadline:` raises `TimeoutError` if a step in the block takes `limit` seconds."""
-
-    __slots__ = ("_limit", "_timer", "_watchdog")
-    _shielded = False
 
     def __init__(self, watchdog: Watchdog, limit: float) -> None:
         self._watchdog = watchdog
-        self._limit = limit
+        self.limit = limit
 
     def __enter__(self) -> None:
-        scope = self._watchdog.new_scope(shield=self._shielded)
-        scope.__enter__()
-        self._timer = Timer(scope, self._limit)
-        self._watchdog.start(self._timer)
+        self.scope = self._watchdog.new_scope().__enter__()
+        self._watchdog.start(self)
 
     def __exit__(
         self,
@@ -195,30 +186,36 @@ class Deadline:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        self._watchdog.stop(self._timer)
-        scope = self._timer.scope
-        scope.__exit__(kind, error, traceback)
-        if scope.cancelled_caught:
-            raise TimeoutError(f"no answer within {self._limit:g} s") from None
-
-    def next_step(self) -> None:
-        self._timer.restart()
+        self._watchdog.timers.remove(self)
+        self.scope.__exit__(kind, error, traceback)
+        if self.scope.cancelled_caught:
+            raise TimeoutError(f"no answer within {self.limit:g} s") from None
 
 
 class Shield(Deadline):
     """A deadline under which work goes on although its task is cancelled.
 
     asyncio's `Task.cancel()` passes through any cancel scope. Such an interruption is kept here,
-    until the task has finished what it must and calls `raise_interruption`.
+    until the task has finished what it must and calls `close`.
     """
 
-    __slots__ = ("_interruption",)
-    _shielded = True
+    _interruption: BaseException | None = None
+    _inherited: anyio.CancelScope | None = None
 
-    def __init__(self, watchdog: Watchdog, limit: float) -> None:
-        self._watchdog = watchdog
-        self._limit = limit
-        self._interruption: BaseException | None = None
+    def __enter__(self) -> None:
+        scope = self._inherited
+        self._inherited = None
+        if scope is None:
+            scope = self._watchdog.new_scope().__enter__()
+        scope.shield = True
+        self.scope = scope
+        if self._has_ticked:
+            self.next_step()
+        self._watchdog.start(self)
+
+    def inherit(self, scope: anyio.CancelScope) -> None:
+        """Use a scope that is still entered for the next block. A new one costs five stages."""
+        self._inherited = scope
 
     async def finish(self, step: Callable[[], Awaitable[T]]) -> T:
         """Await a step that may be repeated, and take it up again after each `Task.cancel()`."""
@@ -228,19 +225,26 @@ class Shield(Deadline):
                 return await step()
             except anyio.get_cancelled_exc_class() as cancellation:
                 interruptions += 1
-                if self._timer.scope.cancel_called or interruptions > cancel_requests():
+                if self.scope.cancel_called or interruptions > cancel_requests():
                     raise
                 self.postpone(cancellation)
 
     @contextmanager
     def without_deadline(self) -> Iterator[None]:
-        with self:
-            self._timer.limit = math.inf
-            yield
+        limit = self.limit
+        self.limit = math.inf
+        try:
+            with self:
+                yield
+        finally:
+            self.limit = limit
 
     def postpone(self, interruption: BaseException) -> None:
         self._interruption = interruption
 
-    def raise_interruption(self) -> None:
+    def close(self) -> None:
+        """Leave an inherited scope that no block has used, and let an interruption go on."""
+        if self._inherited:
+            self._inherited.__exit__(None, None, None)
         if self._interruption:
             raise self._interruption

@@ -1,6 +1,7 @@
 """The things that an agent remembers."""
 
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from typing import Any
 
 import attrs
@@ -52,10 +53,8 @@ class Observation:
         """
         return replaced(self, _keys=(*self._keys, (name, digest(name, key))))
 
-    @property
-    def unique_keys(self) -> tuple[tuple[str, str], ...]:
-        """The name and the hash of each key that `with_key` has attached."""
-        return self._keys
+    #: The name and the hash of each key that `with_key` has attached.
+    unique_keys = property(attrgetter("_keys"))
 
 
 @attrs.frozen(kw_only=True)
