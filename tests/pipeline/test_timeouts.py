@@ -21,15 +21,15 @@ pytestmark = pytest.mark.anyio
 async def process_all(pipeline, *sessions):
     outcomes = {}
 
-    async def process(session):
+    async def process(session, task_status):
+        task_status.started()
         ctx, claim = context(session), RecordingClaim()
         outcomes[session] = await pipeline.process(batch(f"of {session}"), ctx, claim=claim)
 
     with anyio.fail_after(30):
         async with anyio.create_task_group() as tasks:
             for session in sessions:
-                tasks.start_soon(process, session)
-                await anyio.wait_all_tasks_blocked()
+                await tasks.start(process, session)
     return {session: (each.status, each.reason) for session, each in outcomes.items()}
 
 
