@@ -55,7 +55,8 @@ class Block:
         self.ending = self._read()
         self.draft = self._values.finish()
         self.mended |= self._values.split_a_list
-        self._read_root_attributes()
+        if self.root.attributes:
+            self._read_root_attributes()
 
     def _read(self) -> Ending:
         if self.root.empty:
@@ -139,6 +140,10 @@ class Block:
             self._read_element(tag)
 
     def _read_element(self, tag: Tag) -> None:
+        if tag.name in KNOWN_TAGS and not tag.attributes:  # nothing names its value
+            if value := self._read_body(tag):
+                self._values.add(Loose(value, tag.name))
+            return
         names = self._tag_names(tag)
         value = self._read_body(tag)
         if tag.attributes:
@@ -217,13 +222,17 @@ class Block:
             self.end = body_end
         else:
             self._continue_after(last)
+        if body_end == opener.end:
+            return ""
         return content(self._source.piece(opener.end, body_end))
 
     def _end_of_body(self, opener: Tag) -> int:
         """The index of the tag that ends an element, which need not be its closing tag."""
+        if opener.partner and self._tags[opener.partner].placed:
+            return opener.partner
         next_block = self._markup.next_block(self.next)
         # A closing tag amid the words of a later block is a quotation, and not this element's.
-        if opener.partner and (self._tags[opener.partner].placed or opener.partner <= next_block):
+        if opener.partner and opener.partner <= next_block:
             return opener.partner
         for index in range(self.next, next_block):
             if self._ends_unpaired(self._tags[index], opener):
@@ -231,11 +240,10 @@ class Block:
         return next_block
 
     def _ends_unpaired(self, tag: Tag, opener: Tag) -> bool:
-        if _closes(tag, opener):
-            return True
-        is_next_item = tag.name == opener.name and self._values.open_list and not tag.partner
-        if is_next_item:  # <fact>a<fact>b
-            return True
+        if tag.name == opener.name:
+            is_next_item = self._values.open_list and not tag.partner  # <fact>a<fact>b
+            if tag.closes or is_next_item:
+                return True
         is_root_closer = tag.closes and tag.name in ROOTS
         return tag.placed and (tag.name in KNOWN_TAGS or is_root_closer)
 
@@ -244,7 +252,8 @@ class Block:
         self.end = self._tags[index].end
 
     def _step_over(self, tag: Tag) -> None:
-        self._read_text_until(tag.start)
+        if self.end < tag.start:
+            self._read_text_until(tag.start)
         self.end = tag.end
 
     def _read_text_until(self, offset: int) -> None:

@@ -4,7 +4,7 @@ The readers of each layout only find fields. The rules for their content all sta
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 
@@ -73,10 +73,15 @@ class Collector:
 
     def plain_observation(self, fields: Fields, text: str) -> None:
         """Take a block that has neither placeholders nor loose text."""
-        if not self._take_skip(fields):
-            self._add(fields, text)
+        if self._take_skip(fields):
+            return
+        if _is_memory(fields):
+            self._add(fields)
+        elif any(fields.values()):
+            self.set_aside(text)
 
-    def observation(self, draft: Draft, text: str) -> None:
+    def observation(self, draft: Draft, get_text: Callable[[], str]) -> None:
+        """Take any block. Its text is seldom needed, and that of JSON is costly to write."""
         if self._take_skip(draft.fields):
             return
         echoed = _remove_echoes(draft)
@@ -85,8 +90,10 @@ class Collector:
             salvage_observation(draft)
         if echoed:
             self.repair("echo_removed")
-        if not echoed or _is_memory(draft.fields):
-            self._add(draft.fields, text)
+        if _is_memory(draft.fields):
+            self._add(draft.fields)
+        elif not echoed and any(draft.fields.values()):
+            self.set_aside(get_text())
         for tag in draft.unused:
             self.set_aside(tag)
 
@@ -116,11 +123,7 @@ class Collector:
             return True
         return False
 
-    def _add(self, fields: Fields, text: str) -> None:
-        if not _is_memory(fields):
-            if any(fields.values()):
-                self.set_aside(text)
-            return
+    def _add(self, fields: Fields) -> None:
         if len(self._observations) == self._max_observations:
             raise TooMany
         if concepts := fields.get("concepts"):

@@ -43,6 +43,8 @@ _LONG_TEXT = 300
 
 def remove_placeholders(fields: Fields) -> bool:
     """Remove the values that the model copied from the template; tell whether there were any."""
+    if not fields:
+        return False
     placeholders = _placeholders(fields)
     if not placeholders:
         return False
@@ -79,9 +81,9 @@ def _placeholders(fields: Fields) -> set[str]:
     """
     texts = _texts(fields)
     suspects = {text for text in texts if text.startswith(_PLACEHOLDER_STARTS)}
-    suspects = {text for text in suspects if len(text) < _LONG_TEXT}
     if not suspects:
         return set()
+    suspects = {text for text in suspects if len(text) < _LONG_TEXT}
     certain = {text for text in suspects if _PLACEHOLDER.fullmatch(text)}
     phrases = {text for text in suspects if _BRACKETED_PHRASE.fullmatch(text)}
     copies_template = certain - _ELLIPSES

@@ -67,7 +67,7 @@ class _Walk:
         self._tail_start: int | None = None
 
     def run(self) -> None:
-        while self._has_more_tags() and self._tail_start is None:
+        while self._next < len(self._tags) and self._tail_start is None:
             tag = self._tags[self._next]
             self._next += 1
             if tag.name not in _WATCHED or tag.start < self._offset:
@@ -209,7 +209,7 @@ class _Walk:
             collector.has_text = True
             return
         if block.root.name == "observation":
-            collector.observation(block.draft, text)
+            collector.observation(block.draft, lambda: text)
         else:
             collector.summary(block.draft, text)
         if block.mended or (block.ending != "closed" and block.has_children):

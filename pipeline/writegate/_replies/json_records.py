@@ -1,6 +1,7 @@
 """Read records that a model wrote as JSON in place of markup."""
 
 import json
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -63,7 +64,8 @@ def collect(found: FoundJson, collector: Collector, reply_length: int) -> None:
         if contents.says_skip or is_empty_answer:
             collector.skipped = True
         for item in contents.observations:
-            collector.observation(_draft(item, _OBSERVATION_KEYS), _record_text(item, value))
+            get_text = partial(_record_text, item, value)
+            collector.observation(_draft(item, _OBSERVATION_KEYS), get_text)
         for item in contents.summaries:
             collector.summary(_draft(item, _SUMMARY_KEYS), _record_text(item, value))
         for data in contents.unused:
@@ -269,7 +271,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _record_text(record: JsonObject, value: JsonValue) -> str:
-    """Every record needs its text, so the usual small one takes the faster way."""
+    """The usual small record takes the faster way."""
     if len(value.text) < _LARGE_VALUE:
         return _ENCODER.encode(record)
     return _written(record)

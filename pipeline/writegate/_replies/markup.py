@@ -19,8 +19,8 @@ class Markup:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.tags = scan(source.text)
-        roots = [index for index, tag in enumerate(self.tags) if tag.name in ROOTS]
-        self._block_starts = [index for index in roots if self.begins_block(index)]
+        #: The tags that `next_block` last passed. It found a block, or the end, right after them.
+        self._passed = range(0)
 
     def first_child(self, index: int) -> Tag | None:
         """The opening tag that follows this tag at once, if one does."""
@@ -36,18 +36,25 @@ class Markup:
         tag = self.tags[index]
         if tag.closes or tag.name not in ROOTS:
             return False
+        if tag.name == "observation" and tag.placed:
+            return True
         child = self.first_child(index)
         if tag.name == "summary":
             # Without a summary's field in it, it is more likely a field that the model made up.
             return child is not None and child.name in SUMMARY_FIELDS
-        return tag.placed or (child is not None and child.name in KNOWN_TAGS)
+        return child is not None and child.name in KNOWN_TAGS
 
     def next_block(self, index: int) -> int:
         """The first tag from this one on that begins a block."""
-        position = bisect_left(self._block_starts, index)
-        if position == len(self._block_starts):
-            return len(self.tags)
-        return self._block_starts[position]
+        if index not in self._passed:
+            self._passed = range(index, self._find_block(index))
+        return self._passed.stop
+
+    def _find_block(self, start: int) -> int:
+        for index in range(start, len(self.tags)):
+            if self.tags[index].name in ROOTS and self.begins_block(index):
+                return index
+        return len(self.tags)
 
     def start_of(self, index: int) -> int:
         if index == len(self.tags):

@@ -13,8 +13,10 @@ from writegate._replies.tags import ROOTS, Tag, find_tags
 def scan(text: str) -> list[Tag]:
     """The tags of a reply in order, each with its place and its partner."""
     tags = find_tags(text)
-    _place_closers(tags, text)
-    _Pairing(tags).run()
+    has_closers = "</" in text or "-->" in text
+    if has_closers:
+        _place_closers(tags, text)
+        _Pairing(tags).run()
     return tags
 
 
@@ -64,14 +66,11 @@ class _Pairing:
         for index, tag in enumerate(self._tags):
             if tag.closes:
                 self._take_closer(tag, index)
-            else:
-                self._take_opener(tag)
-
-    def _take_opener(self, opener: Tag) -> None:
-        if opener.placed and self._provisional:
-            self._confirm_pairings_before(opener)
-        if not opener.empty:
-            self._open[opener.name].append(opener)
+                continue
+            if tag.placed and self._provisional:
+                self._confirm_pairings_before(tag)
+            if not tag.empty:
+                self._open[tag.name].append(tag)
 
     def _confirm_pairings_before(self, opener: Tag) -> None:
         """A new `<fact>` shows that the last fact did end, and a new block that all fields did."""
@@ -80,7 +79,7 @@ class _Pairing:
             self._provisional.clear()
 
     def _take_closer(self, closer: Tag, index: int) -> None:
-        if self._latest_is_provisional(closer.name):
+        if closer.name in self._provisional and self._latest_is_provisional(closer.name):
             if closer.placed:
                 opener = self._provisional.pop(closer.name)
                 opener.partner = index
@@ -92,9 +91,7 @@ class _Pairing:
 
     def _latest_is_provisional(self, name: str) -> bool:
         """Whether no element of this name has opened since one was provisionally closed."""
-        provisional = self._provisional.get(name)
-        if provisional is None:
-            return False
+        provisional = self._provisional[name]
         still_open = self._open[name]
         return not still_open or still_open[-1].start < provisional.start
 

@@ -25,7 +25,8 @@ _TAG = re.compile(
       # A quoted value may hold ">". The bounds limit the cost of a tag that never ends.
       (?P<attributes>\s(?>(?:=\s*+"[^"<]{0,500}+"|[^<>]){0,500})|/)?>
     | <(?P<section_start>!--|!\[CDATA\[)
-    | (?P<section_end>-->|\]\]>)
+      # In no group: where each branch starts with a plain character, the search skips prose.
+    | --> | \]\]>
     """,
     re.VERBOSE,
 )
@@ -45,6 +46,8 @@ class Tag:
     end: int
     closes: bool
     attributes: str
+    #: The tag closes itself, as `<facts/>` does.
+    empty: bool
     #: Nothing but white space stands between this tag and the one before it.
     adjacent: bool
     #: The tag stands where structure does, not amid words. An opening tag is placed if it is
@@ -52,11 +55,6 @@ class Tag:
     placed: bool
     #: For an opening tag: the index of the tag that closes it.
     partner: int | None = None
-
-    @property
-    def empty(self) -> bool:
-        """Whether the tag closes itself, as `<facts/>` does."""
-        return self.attributes.endswith("/")
 
 
 def field_name(name: str) -> str:
@@ -79,17 +77,23 @@ def find_tags(text: str) -> list[Tag]:
     """Every tag that is neither inline code nor in a CDATA section."""
     tags = []
     previous_end = 0
+    has_backticks = "`" in text
+    # Each name as it is written, with its one spelling. A reply has many tags and few names.
+    names = dict(_SECTION_ENDS)
     for match in search_all(_TAG, text):
         start, end = match.span()
         text_before = text[previous_end:start]
-        if text_before and is_inline_code(match):
+        if has_backticks and text_before and is_inline_code(match):
             continue
-        slash, name, attributes, section_start, section_end = match.groups("")
-        name = field_name(name or section_start or _SECTION_ENDS[section_end])
-        closes = bool(slash or section_end)
+        slash, name, attributes, section_start = match.groups("")
+        written = name or section_start or match[0]
+        if written not in names:
+            names[written] = field_name(written)
+        closes = slash == "/" or written in _SECTION_ENDS
+        empty = attributes != "" and attributes.endswith("/")
         adjacent = not text_before or text_before.isspace()
         placed = adjacent or text_before.rstrip(" \t").endswith("\n")
-        tags.append(Tag(name, start, end, closes, attributes, adjacent, placed))
+        tags.append(Tag(names[written], start, end, closes, attributes, empty, adjacent, placed))
         previous_end = end
     if CDATA_START in text:
         return _without_cdata(tags)
