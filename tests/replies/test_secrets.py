@@ -134,10 +134,19 @@ SPANS = [
     f"[THINK]<private>[/THINK]{block(HIDDEN)}<!-- </private> -->",
     titled("<fact><private></fact>") + block(HIDDEN) + titled("<fact></private></fact>"),
     block("<title>&lt;private&gt;</title>") + block(f"<title>{HIDDEN}&lt;/private&gt;</title>"),
-    block(f"<title>a &lt;private&gt;</title><subtitle>{HIDDEN}</subtitle>"),
+    block(f"<title>a &lt;private&gt;</title><subtitle>{HIDDEN}&lt;/private&gt;</subtitle>"),
     f"<private><private>{block(f'a</private>{HIDDEN}<private>b')}</private></private>",
-    titled(f"<fact>{HIDDEN}</fact><fact>never opened</private></fact>"),
-    titled(f"<fact><private>never closed</fact><fact>{HIDDEN}</fact>"),
+    titled(f"<fact>{HIDDEN}</fact></private><fact>never opened</fact>"),
+    titled(f"<private><fact>never closed</fact><fact>{HIDDEN}</fact>"),
+    f"{KEPT}<private>{titled(f'<fact>{HIDDEN}</fact>')}",
+    block(f"<details>{HIDDEN}\nnever opened</private></details>"),
+    titled(f"<fact>a <private>{HIDDEN}</fact>"),
+    titled(f"<facts><fact>a <private>in an open field<fact>{HIDDEN}</fact></facts>"),
+    titled(f"<fact><private></fact><fact>{HIDDEN}</fact>") + "<observation><title>Cut o",
+    record(title="<private>", facts=[HIDDEN]) + '\n{"title": "Cut o',
+    record(title="Set up", metadata={"<private>": HIDDEN}),
+    titled(f"<fact><private></fact><fact>{HIDDEN}</fact><fact><private></fact></private>"),
+    titled(f"<private><fact></private></fact><fact>{HIDDEN}</fact><fact></private></fact>"),
     titled(f"<facts>\n{KEY_START}\n{KEY_LINE}\n{KEY_END}\n</facts>"),
     titled(f"<facts><fact>{KEY_START}</fact><fact>{KEY_LINE}</fact><fact>{KEY_END}</fact></facts>"),
     f"{KEPT}<observation><fact>{KEY_START}</fact><fact>{KEY_LINE}</fact><fact>{HIDDEN}",
@@ -171,6 +180,60 @@ def test_mention_opens_no_span(title):
     """A text about the marking leaves the rest of the reply as it is."""
     batch = parse_reply(block(f"<title>{title}</title>") + KEPT)
     assert batch.observations == (Observation(title=title), Observation(title="Kept"))
+
+
+ENCLOSURES = [
+    titled("<fact>@</fact><fact>Kept too</fact>"),
+    titled("<narrative>@</narrative><fact>Kept too</fact>"),
+    titled("<fact>Kept too</fact><details>@</details>"),
+    titled("<fact>Kept too</fact><concepts>@</concepts>"),
+    titled("<!-- @ --><fact>Kept too</fact>"),
+    block("It says: @") + titled("<fact>Kept too</fact>"),
+    "<summary><request>@</request><learned>Kept too</learned></summary>",
+    "<think>@</think>" + titled("<fact>Kept too</fact>"),
+]
+MENTIONS = [
+    "Added support for <private>",
+    "Strips <private> tags before storing",
+    "Run ssh -i <private> host",
+    "Documents &lt;private&gt; members",
+    "It ends at </private> as it should",
+]
+
+
+@pytest.mark.parametrize("mention", MENTIONS)
+@pytest.mark.parametrize("layout", ENCLOSURES)
+def test_stray_tag_costs_only_its_field(layout, mention):
+    """An unpaired tag in a closed field spares other fields, blocks and the text around a pair."""
+    with_pair = titled(f"<fact>Before <private>{HIDDEN}</private> after</fact>")
+    result = scrubbed(KEPT + layout.replace("@", mention) + with_pair + KEPT)
+    assert result.count("title='Kept'") == 2
+    assert "Kept too" in result
+    assert "Before [REDACTED] after" in result
+
+
+@pytest.mark.parametrize("mention", MENTIONS)
+def test_stray_tag_costs_only_its_json_string(mention):
+    """An unpaired tag in a JSON string spares the strings beside it."""
+    batch = parse_reply(record(title='A "b"', facts=["c", mention, "d"], narrative="e"))
+    (observation,) = batch.scrub(Redact().scrub).observations
+    assert (observation.title, observation.narrative) == ('A "b"', "e")
+    assert observation.facts[::2] == ("c", "d")
+
+
+@pytest.mark.parametrize("layout", ["<think>@</think>", "@</think>\n", "[THINK]@[/THINK]"])
+def test_stray_tag_in_reasoning_costs_nothing(layout):
+    """Reasoning that mentions the tag leaves the records as they are, up to a real span."""
+    reasoning = layout.replace("@", "The user added <private> to the parser.")
+    batch = parse_reply(f"{reasoning}{KEPT}<private>{KEPT}</private>{KEPT}")
+    titles = [observation.title for observation in batch.observations]
+    assert titles == ["Kept", "<private>Kept</private>", "Kept"]
+
+
+def test_stray_tag_covers_the_rest_if_the_provider_stopped():
+    """A reply that was stopped between blocks may have lost its closing tag."""
+    batch = parse_reply(titled("<fact>a <private>b</fact>") + KEPT, "length")
+    assert batch.observations[1].title == "<private>Kept</private>"
 
 
 NAMES = st.sampled_from(["password", "api_key", "DB_PASSWORD", "client_secret", "authToken"])
@@ -237,7 +300,8 @@ def hidden_in_span(draw):
     ]
     tails = ["", "@<observation><title>@a@", '\n{"observations": [{"title": "@a@"}, {"title": "@b@']
     reply = "".join(draw(st.lists(st.sampled_from(layouts), min_size=1, max_size=3)))
-    parts = (reply + draw(st.sampled_from(tails))).split("@")
+    tail = draw(st.sampled_from(tails))
+    parts = (reply + tail).split("@")
     opens = draw(st.integers(1, len(parts) - 2))
     closes = draw(st.integers(opens + 1, len(parts) - 1))
     opener, closer = draw(
@@ -246,11 +310,13 @@ def hidden_in_span(draw):
                 ("<private>", "</private>"),
                 ("<PRIVATE>", "</Private >"),
                 ("&lt;private&gt;", "&lt;/private&gt;"),
-                ("<private>", ""),
                 (KEY_START, KEY_END),
             ]
         )
     )
+    is_cut_off = tail.startswith("@<observation>")
+    if is_cut_off and opener == "<private>":
+        closer = draw(st.sampled_from([closer, ""]))
     inside = re.sub(r"\b[a-dk]\b", HIDDEN, "".join(parts[opens:closes]))
     return "".join([*parts[:opens], opener, inside, closer, *parts[closes:]])
 

@@ -45,6 +45,8 @@ class Block:
         self.next = index + 1
         #: The offset of the first text that is not yet read.
         self.end = self.root.end
+        #: The inside of each field, and of each aside, that has its closing tag.
+        self.enclosures: list[range] = []
         self._markup = markup
         self._tags = markup.tags
         self._source = markup.source
@@ -68,13 +70,15 @@ class Block:
                 self._read_text_until(tag.start)
                 return "interrupted"
             self.next += 1
+            if tag.closes and self._holds_only_text_until(tag):
+                self.enclosures.append(range(self.end, tag.start))
             if tag.closes and self._closes_root(tag):
                 self._step_over(tag)
                 self.in_field = False
                 return "closed"
             if tag.name in ASIDES and tag.partner:
                 self._step_over(tag)
-                self._continue_after(tag.partner)
+                self._pass_enclosure(tag.partner)
             elif self._is_structure(index):
                 self._step_over(tag)
                 self._read_child(index)
@@ -93,6 +97,10 @@ class Block:
                 has_unused = True
         if has_unused:
             self._keep_unused(self.root)
+
+    def _holds_only_text_until(self, closer: Tag) -> bool:
+        """Whether it ends a block or a list without elements: `<facts>a, b</facts>`."""
+        return self.end == self._container.end and closer.name == self._container.name
 
     def _closes_root(self, tag: Tag) -> bool:
         # A model sometimes closes a summary, or its last block, with the wrong tag.
@@ -221,7 +229,7 @@ class Block:
             self.next = last
             self.end = body_end
         else:
-            self._continue_after(last)
+            self._pass_enclosure(last)
         if body_end == opener.end:
             return ""
         return content(self._source.piece(opener.end, body_end))
@@ -247,9 +255,11 @@ class Block:
         is_root_closer = tag.closes and tag.name in ROOTS
         return tag.placed and (tag.name in KNOWN_TAGS or is_root_closer)
 
-    def _continue_after(self, index: int) -> None:
-        self.next = index + 1
-        self.end = self._tags[index].end
+    def _pass_enclosure(self, closer_index: int) -> None:
+        closer = self._tags[closer_index]
+        self.enclosures.append(range(self.end, closer.start))
+        self.next = closer_index + 1
+        self.end = closer.end
 
     def _step_over(self, tag: Tag) -> None:
         if self.end < tag.start:

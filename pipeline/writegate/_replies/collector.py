@@ -36,9 +36,11 @@ class Collector:
     A method that takes a block also takes its `text`, which is kept if it makes no record.
     """
 
-    def __init__(self, max_observations: int, *, whole: bool) -> None:
+    def __init__(self, max_observations: int, *, whole: bool, stopped_early: bool = False) -> None:
         #: Whether the provider says that the model finished its reply.
         self.whole = whole
+        #: Whether the provider says that it did not.
+        self.stopped_early = stopped_early
         self.cut_off = False
         self.skipped = False
         #: Whether there is anything but white space, fences, comments and reasoning.

@@ -1,44 +1,58 @@
-"""Walk a reply from top to bottom: blocks, JSON, reasoning and the prose between them."""
+"""The general path: read a reply in any layout, with its private spans marked."""
 
-import re
+from functools import partial
 
-from writegate._replies import json_records
-from writegate._replies.blocks import Block
 from writegate._replies.collector import Collector
-from writegate._replies.echoes import WRAPPER_FIELDS
-from writegate._replies.json_values import JsonFinder
-from writegate._replies.markup import Markup
 from writegate._replies.spans import Source, find_spans
-from writegate._replies.tags import ASIDES, COMMENT, ROOTS, SKIPS, Tag, readable_length
+from writegate._replies.tags import readable_length
+from writegate._replies.walk import Walk
 
-#: Reasoning where it stands outside a block; inside one, `analysis` is the model's own field.
-_ASIDES = ASIDES | {"analysis", "seed:think"}
 #: Reasoning that opens a reply and is not written as a tag.
 _OTHER_REASONING = (
     ("[THINK]", "[/THINK]"),
     ("```thinking", "\n```"),
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
 )
-_WATCHED = frozenset({*ROOTS, *SKIPS, *_ASIDES, *WRAPPER_FIELDS, "private"})
-#: What says nothing: white space, code fences, `<observations>` and an XML declaration.
-_FILLER = re.compile(r"[\s\ufeff]++|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>")
-#: A tag in which the reply ends, such as "<observ".
-_HALF_TAG = re.compile(r"<(?P<name>\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
-_MAX_HALF_TAG = 250
-#: Blocks that are read at most, whether or not they hold anything.
-_MAX_BLOCKS = 4_000
-_MIN_STATEMENT_WORDS = 3
 
 
 def read(text: str, collector: Collector) -> None:
-    source = Source(text, find_spans(text))
+    spans = find_spans(text, partial(_find_enclosures, text, collector))
+    source = _without_reasoning(Source(text, spans), collector)
+    length = readable_length(source.text)
+    walk = Walk(source.part(0, length), collector)
+    walk.run()
+    walk.hand_over()
+    if length < len(source.text):
+        collector.tail(source.rest(length))
+
+
+def _find_enclosures(text: str, collector: Collector) -> list[range]:
+    """Walk the reply on trial, to learn where its closed fields and its closed reasoning are.
+
+    A cut-off reply has none that count, since a `</private>` may be lost with its end.
+    """
+    if collector.stopped_early:
+        return []
+    trial = Collector(max_observations=0, whole=collector.whole)
+    answer = _without_reasoning(Source(text, []), trial)
+    if trial.cut_off or readable_length(answer.text) < len(answer.text):
+        return []
+    walk = Walk(answer, trial)
+    walk.run()
+    if walk.ends_cut_off():
+        return []
+    answer_start = len(text) - len(answer.text)
+    enclosures = [range(answer_start)]
+    for each in walk.enclosures():
+        enclosures.append(range(answer_start + each.start, answer_start + each.stop))
+    return enclosures
+
+
+def _without_reasoning(source: Source, collector: Collector) -> Source:
     for opening, closing in _OTHER_REASONING:
         if source.text.lstrip().startswith(opening):
             source = _after_reasoning(source, opening, closing, collector)
-    length = readable_length(source.text)
-    _Walk(source.part(0, length), collector).run()
-    if length < len(source.text):
-        collector.tail(source.rest(length))
+    return source
 
 
 def _after_reasoning(source: Source, opening: str, closing: str, collector: Collector) -> Source:
@@ -48,193 +62,3 @@ def _after_reasoning(source: Source, opening: str, closing: str, collector: Coll
         collector.tail(source.rest(0))
     end = len(source.text)
     return source.part(end - len(answer), end)
-
-
-class _Walk:
-    def __init__(self, source: Source, collector: Collector) -> None:
-        self._source = source
-        self._text = source.text
-        self._collector = collector
-        self._markup = Markup(source)
-        self._tags = self._markup.tags
-        self._json = JsonFinder(source)
-        self._blocks: list[Block] = []
-        #: The index of the first tag that is not yet read.
-        self._next = 0
-        #: The offset of the first text that is not yet read.
-        self._offset = 0
-        #: Where the part of the reply begins that cannot be read to its end.
-        self._tail_start: int | None = None
-
-    def run(self) -> None:
-        while self._next < len(self._tags) and self._tail_start is None:
-            tag = self._tags[self._next]
-            self._next += 1
-            if tag.name not in _WATCHED or tag.start < self._offset:
-                continue
-            self._read_prose_until(tag.start)
-            is_in_json_string = tag.start < self._offset
-            if not is_in_json_string:
-                self._offset = tag.end
-                self._take(tag)
-        if self._tail_start is None:
-            self._tail_start = self._half_root_tag()
-            self._read_prose_until(len(self._text))
-        self._hand_over()
-
-    def _has_more_tags(self) -> bool:
-        return self._next < len(self._tags)
-
-    def _continue_after(self, index: int) -> None:
-        self._next = index + 1
-        self._offset = self._tags[index].end
-
-    def _half_root_tag(self) -> int | None:
-        """Where the reply ends in the opening tag of a block, if it does."""
-        start = max(self._offset, len(self._text) - _MAX_HALF_TAG)
-        half = _HALF_TAG.search(self._text, start)
-        if half and any(root.startswith(half["name"].lower()) for root in ROOTS):
-            return half.start()
-        return None
-
-    def _read_prose_until(self, offset: int) -> None:
-        """JSON that begins in the prose is read to its end, which may lie past `offset`."""
-        if not _is_filler(self._text, self._offset, offset):
-            self._collector.has_text = True
-            json_end = self._json.find(self._offset, offset)
-            offset = max(offset, json_end)
-        self._offset = offset
-
-    def _take(self, tag: Tag) -> None:
-        if tag.name == "private":
-            return  # `Source` marks what is in it
-        if tag.closes:
-            if self._ends_unopened_reasoning(tag):
-                self._start_over()
-        elif tag.name in SKIPS:
-            if tag.placed or tag.empty:
-                self._collector.skipped = True
-        elif tag.name in ROOTS:
-            self._take_block(tag)
-        elif tag.partner:
-            if tag.name in WRAPPER_FIELDS:
-                self._collector.has_text = True
-            self._continue_after(tag.partner)
-        elif tag.name in _ASIDES and tag.placed and not tag.empty:
-            self._take_unpaired_aside(tag)
-
-    def _ends_unopened_reasoning(self, closer: Tag) -> bool:
-        """Some chat templates write `<think>` themselves, so that the reply has only `</think>`."""
-        if closer.name not in ("think", "thinking"):
-            return False
-        after = self._text[closer.end : closer.end + 2].strip(" ")
-        if not after.startswith(("\n", "<")):
-            return False
-        # After the last block, with no tag to follow, it is a stray tag.
-        return not self._blocks or self._has_more_tags()
-
-    def _start_over(self) -> None:
-        """All that was read so far was reasoning."""
-        self._blocks.clear()
-        self._json.start_over()
-        self._collector.has_text = False
-        self._collector.skipped = False
-
-    def _take_unpaired_aside(self, opener: Tag) -> None:
-        """Either it quotes its own opening tag, or the reply ends in it."""
-        for index in range(self._next, len(self._tags)):
-            tag = self._tags[index]
-            if tag.closes and tag.name == opener.name:
-                self._continue_after(index)
-                return
-        is_parting_comment = opener.name == COMMENT and self._blocks and not self._has_more_tags()
-        if not is_parting_comment:
-            self._tail_start = opener.start
-
-    def _take_block(self, root: Tag) -> None:
-        index = self._next - 1
-        is_html = root.name == "summary" and index > 0 and self._tags[index - 1].name == "details"
-        if is_html:
-            return
-        if len(self._blocks) == _MAX_BLOCKS:
-            self._tail_start = root.start
-            return
-        block = Block(self._markup, index)
-        if _is_mention(block):
-            self._pass_mention(block)
-            return
-        self._continue_after_block(block)
-        if self._is_cut_off(block):
-            self._tail_start = root.start
-        else:
-            self._blocks.append(block)
-
-    def _continue_after_block(self, block: Block) -> None:
-        self._next = block.next
-        self._offset = block.end
-
-    def _is_cut_off(self, block: Block) -> bool:
-        if block.ending != "cut":
-            return False
-        # Where the provider says that the reply is whole, only the closing tag is missing.
-        lacks_only_closer = self._collector.whole and block.draft.fields and not block.in_field
-        return not lacks_only_closer
-
-    def _pass_mention(self, block: Block) -> None:
-        self._collector.has_text = True
-        if block.ending == "closed":
-            self._continue_after_block(block)
-            return
-        # The tags up to its end were read once and held no block. Only a skip still counts.
-        until = self._markup.index_from(block.end)
-        if any(tag.name in SKIPS and tag.empty for tag in self._tags[self._next : until]):
-            self._collector.skipped = True
-        self._next = until
-
-    def _hand_over(self) -> None:
-        for block in self._blocks:
-            self._hand_over_block(block)
-        if self._blocks:
-            json_records.set_aside(self._json.found, self._collector)
-        else:
-            json_records.collect(self._json.found, self._collector, len(self._text))
-        if self._tail_start is not None:
-            self._collector.tail(self._source.rest(self._tail_start))
-
-    def _hand_over_block(self, block: Block) -> None:
-        collector = self._collector
-        text = self._source.piece(block.root.start, block.end)
-        if block.in_field:
-            collector.set_aside(text)
-            collector.has_text = True
-            return
-        if block.root.name == "observation":
-            collector.observation(block.draft, lambda: text)
-        else:
-            collector.summary(block.draft, text)
-        if block.mended or (block.ending != "closed" and block.has_children):
-            collector.repair("salvaged")
-
-
-def _is_filler(text: str, start: int, end: int) -> bool:
-    while start < end:
-        filler = _FILLER.match(text, start, end)
-        if filler is None:
-            return False
-        start = filler.end()
-    return True
-
-
-def _is_mention(block: Block) -> bool:
-    """Whether it is a sentence about the format: "Wrap it in <observation> and </observation>"."""
-    return not (block.root.placed or block.has_children or _is_statement(block))
-
-
-def _is_statement(block: Block) -> bool:
-    """Whether it is plain prose in a block: `<observation>The cache was stale</observation>`."""
-    if block.root.name != "observation" or block.ending != "closed":
-        return False
-    body = " ".join(piece.text for piece in block.draft.loose)
-    words = body.split(maxsplit=_MIN_STATEMENT_WORDS)
-    # Some scripts put no spaces between their words.
-    return len(words) >= _MIN_STATEMENT_WORDS or not body.isascii()

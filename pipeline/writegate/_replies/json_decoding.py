@@ -132,6 +132,16 @@ class Decoder:
         return result
 
 
+def find_strings(text: str, start: int, end: int) -> list[range]:
+    """The inside of each string that is no key, in a value that was decoded."""
+    masked = mask_json_escapes(_blank_lax_parts(text[start:end]))
+    strings = []
+    for scalar in _SCALAR.finditer(masked):
+        if scalar[0].startswith('"') and scalar["is_key"] is None:
+            strings.append(range(start + scalar.start() + 1, start + scalar.end() - 1))
+    return strings
+
+
 def _is_cut_off(error: json.JSONDecodeError) -> bool:
     if error.msg.startswith("Unterminated"):
         return True

@@ -29,6 +29,8 @@ class JsonValue:
     data: Any
     #: The value as it was written.
     text: str
+    start: int
+    end: int
     #: The earlier values of keys that an object has twice.
     overwritten: list[dict[str, Any]]
 
@@ -130,7 +132,8 @@ class JsonFinder:
 
     def _add(self, data: Any, decoded: Decoded) -> None:
         text = self._source.piece(decoded.start, decoded.end)
-        self.found.values.append(JsonValue(data, text, decoded.overwritten))
+        value = JsonValue(data, text, decoded.start, decoded.end, decoded.overwritten)
+        self.found.values.append(value)
 
     def _keep_unread(self, start: int, until: int) -> None:
         """Keep a stretch that is not decoded, if it seems to hold a record."""

@@ -61,7 +61,9 @@ def parse_reply(
     normalized = text
     if "\r" in text:
         normalized = text.replace("\r\n", "\n")
-    collector = Collector(max_observations, whole=stopped == "whole")
+    whole = stopped == "whole"
+    stopped_early = stopped is not None and not whole
+    collector = Collector(max_observations, whole=whole, stopped_early=stopped_early)
     try:
         if not fast_path.read(normalized, collector):
             general_path.read(normalized, collector)
@@ -72,7 +74,7 @@ def parse_reply(
     if batch := collector.batch():
         return batch
 
-    if stopped and stopped != "whole":
+    if stopped and not whole:
         return NoBatch(stopped, f"the provider stopped with {finish_reason}", text=text)
     if collector.cut_off:
         return NoBatch("truncated", "the reply ends inside a block", text=text)

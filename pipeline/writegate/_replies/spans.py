@@ -7,7 +7,7 @@ the readers take all their text through `Source.piece`, which repeats the markin
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import attrs
 
@@ -99,8 +99,14 @@ class Source:
             index += 1
 
 
-def find_spans(text: str) -> list[Span]:
-    spans = sorted([*_private_spans(text), *_key_spans(text)], key=lambda span: span.start)
+def find_spans(text: str, find_enclosures: Callable[[], list[range]] = list) -> list[Span]:
+    """The spans of a reply, in order and apart.
+
+    An *enclosure* is the inside of a closed field or of closed reasoning. `find_enclosures` gives
+    them in order, and is called only if a `<private>` tag has no partner.
+    """
+    spans = [*_private_spans(text, find_enclosures), *_key_spans(text)]
+    spans.sort(key=lambda span: span.start)
     merged: list[Span] = []
     for span in spans:
         if not merged or merged[-1].end <= span.start:
@@ -126,25 +132,66 @@ def _marked(text: str) -> str:
     return f"{before}<private>{words}</private>{after}"
 
 
-def _private_spans(text: str) -> list[Span]:
-    """A span that is never closed runs to the end; one that was never opened, from the start."""
-    spans = []
-    depth = 0
-    start = 0
+def _private_spans(text: str, find_enclosures: Callable[[], list[range]]) -> list[Span]:
+    pairs = []
+    openers = []
+    stray_closers = []
     for tag in _private_tags(text):
         if not tag["slash"]:
-            if depth == 0:
-                start = tag.start()
-            depth += 1
-        elif depth == 0:
-            spans = [Span(0, tag.end(), is_evident=False)]
+            openers.append(tag.start())
+        elif openers:
+            pairs.append(Span(openers.pop(), tag.end()))
         else:
-            depth -= 1
-            if depth == 0:
-                spans.append(Span(start, tag.end()))
-    if depth > 0:
-        spans.append(Span(start, len(text)))
-    return spans
+            stray_closers.append(tag.end())
+    if not openers and not stray_closers:
+        return pairs
+    strays = _Strays(len(text), pairs, find_enclosures())
+    return [*pairs, *strays.never_opened(stray_closers), *strays.never_closed(openers)]
+
+
+class _Strays:
+    """Decide how far a `<private>` tag reaches that has no partner.
+
+    In an enclosure it is most likely a mention, as in `<fact>Added <private></fact>`, and reaches
+    to the enclosure's edge. Anywhere else it reaches to the reply's edge.
+
+    Beside a pair that crosses an enclosure's edge, either tag may be the mention. So in
+    `<fact><private></fact><fact>a</fact><fact><private></fact></private>` the first tag reaches as
+    far as the pair does.
+    """
+
+    def __init__(self, length: int, pairs: list[Span], enclosures: list[range]) -> None:
+        self._reply = range(length)
+        self._enclosures = enclosures
+        crossing = [pair for pair in pairs if self._crosses_edge(pair)]
+        self._crossing_start = min((pair.start for pair in crossing), default=length)
+        self._crossing_end = max((pair.end for pair in crossing), default=0)
+
+    def never_closed(self, starts: list[int]) -> list[Span]:
+        spans: list[Span] = []
+        for start in starts:
+            if not spans or spans[-1].end <= start:
+                end = max(self._around(start).stop, self._crossing_end)
+                spans.append(Span(start, end))
+        return spans
+
+    def never_opened(self, ends: list[int]) -> list[Span]:
+        spans: list[Span] = []
+        for end in reversed(ends):
+            if not spans or end <= spans[-1].start:
+                start = min(self._around(end - 1).start, self._crossing_start)
+                spans.append(Span(start, end, is_evident=False))
+        return spans
+
+    def _crosses_edge(self, pair: Span) -> bool:
+        return self._around(pair.start) != self._around(pair.end - 1)
+
+    def _around(self, offset: int) -> range:
+        """The enclosure that holds this offset, or else the whole reply."""
+        index = bisect_right(self._enclosures, offset, key=lambda enclosure: enclosure.stop)
+        if index < len(self._enclosures) and offset in self._enclosures[index]:
+            return self._enclosures[index]
+        return self._reply
 
 
 def _private_tags(text: str) -> list[re.Match[str]]:

@@ -1,0 +1,233 @@
+"""Walk a reply from top to bottom: blocks, JSON, reasoning and the prose between them."""
+
+import re
+from functools import partial
+
+from writegate._replies import json_records
+from writegate._replies.blocks import Block
+from writegate._replies.collector import Collector
+from writegate._replies.echoes import WRAPPER_FIELDS
+from writegate._replies.json_decoding import find_strings
+from writegate._replies.json_values import JsonFinder
+from writegate._replies.markup import Markup
+from writegate._replies.spans import Source
+from writegate._replies.tags import ASIDES, COMMENT, ROOTS, SKIPS, Tag
+
+#: Reasoning where it stands outside a block; inside one, `analysis` is the model's own field.
+_ASIDES = ASIDES | {"analysis", "seed:think"}
+_WATCHED = frozenset({*ROOTS, *SKIPS, *_ASIDES, *WRAPPER_FIELDS, "private"})
+#: What says nothing: white space, code fences, `<observations>` and an XML declaration.
+_FILLER = re.compile(r"[\s\ufeff]++|```\w*+|</?observations\s*+/?>|<\?xml[^>]{0,99}>")
+#: A tag in which the reply ends, such as "<observ".
+_HALF_TAG = re.compile(r"<(?P<name>\w{3,11})(?:\s[^<>]{0,200})?\s*\Z")
+_MAX_HALF_TAG = 250
+#: Blocks that are read at most, whether or not they hold anything.
+_MAX_BLOCKS = 4_000
+_MIN_STATEMENT_WORDS = 3
+
+
+class Walk:
+    def __init__(self, source: Source, collector: Collector) -> None:
+        self._source = source
+        self._text = source.text
+        self._collector = collector
+        self._markup = Markup(source)
+        self._tags = self._markup.tags
+        self._json = JsonFinder(source)
+        self._blocks: list[Block] = []
+        #: The inside of each closed stretch of reasoning, comment or echoed input.
+        self._asides: list[range] = []
+        #: The index of the first tag that is not yet read.
+        self._next = 0
+        #: The offset of the first text that is not yet read.
+        self._offset = 0
+        #: Where the part of the reply begins that cannot be read to its end.
+        self._tail_start: int | None = None
+
+    def run(self) -> None:
+        while self._next < len(self._tags) and self._tail_start is None:
+            tag = self._tags[self._next]
+            self._next += 1
+            if tag.name not in _WATCHED or tag.start < self._offset:
+                continue
+            self._read_prose_until(tag.start)
+            is_in_json_string = tag.start < self._offset
+            if not is_in_json_string:
+                self._offset = tag.end
+                self._take(tag)
+        if self._tail_start is None:
+            self._tail_start = self._half_root_tag()
+            self._read_prose_until(len(self._text))
+
+    def ends_cut_off(self) -> bool:
+        return self._tail_start is not None or self._json.found.tail is not None
+
+    def enclosures(self) -> list[range]:
+        """The inside of each closed field, JSON string and aside, in order."""
+        enclosures = list(self._asides)
+        for block in self._blocks:
+            enclosures += block.enclosures
+        for value in self._json.found.values:
+            enclosures += find_strings(self._text, value.start, value.end)
+        return sorted(enclosures, key=lambda enclosure: enclosure.start)
+
+    def _has_more_tags(self) -> bool:
+        return self._next < len(self._tags)
+
+    def _pass_aside(self, closer_index: int) -> None:
+        closer = self._tags[closer_index]
+        self._asides.append(range(self._offset, closer.start))
+        self._next = closer_index + 1
+        self._offset = closer.end
+
+    def _half_root_tag(self) -> int | None:
+        """Where the reply ends in the opening tag of a block, if it does."""
+        start = max(self._offset, len(self._text) - _MAX_HALF_TAG)
+        half = _HALF_TAG.search(self._text, start)
+        if half and any(root.startswith(half["name"].lower()) for root in ROOTS):
+            return half.start()
+        return None
+
+    def _read_prose_until(self, offset: int) -> None:
+        """JSON that begins in the prose is read to its end, which may lie past `offset`."""
+        if not _is_filler(self._text, self._offset, offset):
+            self._collector.has_text = True
+            json_end = self._json.find(self._offset, offset)
+            offset = max(offset, json_end)
+        self._offset = offset
+
+    def _take(self, tag: Tag) -> None:
+        if tag.name == "private":
+            return  # `Source` marks what is in it
+        if tag.closes:
+            if self._ends_unopened_reasoning(tag):
+                self._start_over()
+        elif tag.name in SKIPS:
+            if tag.placed or tag.empty:
+                self._collector.skipped = True
+        elif tag.name in ROOTS:
+            self._take_block(tag)
+        elif tag.partner:
+            if tag.name in WRAPPER_FIELDS:
+                self._collector.has_text = True
+            self._pass_aside(tag.partner)
+        elif tag.name in _ASIDES and tag.placed and not tag.empty:
+            self._take_unpaired_aside(tag)
+
+    def _ends_unopened_reasoning(self, closer: Tag) -> bool:
+        """Some chat templates write `<think>` themselves, so that the reply has only `</think>`."""
+        if closer.name not in ("think", "thinking"):
+            return False
+        after = self._text[closer.end : closer.end + 2].strip(" ")
+        if not after.startswith(("\n", "<")):
+            return False
+        # After the last block, with no tag to follow, it is a stray tag.
+        return not self._blocks or self._has_more_tags()
+
+    def _start_over(self) -> None:
+        """All that was read so far was reasoning."""
+        self._asides = [range(self._offset)]
+        self._blocks.clear()
+        self._json.start_over()
+        self._collector.has_text = False
+        self._collector.skipped = False
+
+    def _take_unpaired_aside(self, opener: Tag) -> None:
+        """Either it quotes its own opening tag, or the reply ends in it."""
+        for index in range(self._next, len(self._tags)):
+            tag = self._tags[index]
+            if tag.closes and tag.name == opener.name:
+                self._pass_aside(index)
+                return
+        is_parting_comment = opener.name == COMMENT and self._blocks and not self._has_more_tags()
+        if not is_parting_comment:
+            self._tail_start = opener.start
+
+    def _take_block(self, root: Tag) -> None:
+        index = self._next - 1
+        is_html = root.name == "summary" and index > 0 and self._tags[index - 1].name == "details"
+        if is_html:
+            return
+        if len(self._blocks) == _MAX_BLOCKS:
+            self._tail_start = root.start
+            return
+        block = Block(self._markup, index)
+        if _is_mention(block):
+            self._pass_mention(block)
+            return
+        self._continue_after_block(block)
+        if self._is_cut_off(block):
+            self._tail_start = root.start
+        else:
+            self._blocks.append(block)
+
+    def _continue_after_block(self, block: Block) -> None:
+        self._next = block.next
+        self._offset = block.end
+
+    def _is_cut_off(self, block: Block) -> bool:
+        if block.ending != "cut":
+            return False
+        # Where the provider says that the reply is whole, only the closing tag is missing.
+        lacks_only_closer = self._collector.whole and block.draft.fields and not block.in_field
+        return not lacks_only_closer
+
+    def _pass_mention(self, block: Block) -> None:
+        self._collector.has_text = True
+        if block.ending == "closed":
+            self._continue_after_block(block)
+            return
+        # The tags up to its end were read once and held no block. Only a skip still counts.
+        until = self._markup.index_from(block.end)
+        if any(tag.name in SKIPS and tag.empty for tag in self._tags[self._next : until]):
+            self._collector.skipped = True
+        self._next = until
+
+    def hand_over(self) -> None:
+        """Give the collector what `run` found."""
+        for block in self._blocks:
+            self._hand_over_block(block)
+        if self._blocks:
+            json_records.set_aside(self._json.found, self._collector)
+        else:
+            json_records.collect(self._json.found, self._collector, len(self._text))
+        if self._tail_start is not None:
+            self._collector.tail(self._source.rest(self._tail_start))
+
+    def _hand_over_block(self, block: Block) -> None:
+        collector = self._collector
+        get_text = partial(self._source.piece, block.root.start, block.end)
+        if block.in_field:
+            collector.set_aside(get_text())
+            collector.has_text = True
+            return
+        if block.root.name == "observation":
+            collector.observation(block.draft, get_text)
+        else:
+            collector.summary(block.draft, get_text())
+        if block.mended or (block.ending != "closed" and block.has_children):
+            collector.repair("salvaged")
+
+
+def _is_filler(text: str, start: int, end: int) -> bool:
+    while start < end:
+        filler = _FILLER.match(text, start, end)
+        if filler is None:
+            return False
+        start = filler.end()
+    return True
+
+
+def _is_mention(block: Block) -> bool:
+    """Whether it is a sentence about the format: "Wrap it in <observation> and </observation>"."""
+    return not (block.root.placed or block.has_children or _is_statement(block))
+
+
+def _is_statement(block: Block) -> bool:
+    """Whether it is plain prose in a block: `<observation>The cache was stale</observation>`."""
+    if block.root.name != "observation" or block.ending != "closed":
+        return False
+    body = " ".join(piece.text for piece in block.draft.loose)
+    words = body.split(maxsplit=_MIN_STATEMENT_WORDS)
+    # Some scripts put no spaces between their words.
+    return len(words) >= _MIN_STATEMENT_WORDS or not body.isascii()
