@@ -3,8 +3,8 @@
 from functools import partial
 
 from writegate._replies.collector import Collector
+from writegate._replies.markup import Markup
 from writegate._replies.spans import Source, find_spans
-from writegate._replies.tags import readable_length
 from writegate._replies.walk import Walk
 
 #: Reasoning that opens a reply and is not written as a tag.
@@ -18,10 +18,11 @@ _OTHER_REASONING = (
 def read(text: str, collector: Collector) -> None:
     spans = find_spans(text, partial(_find_enclosures, text, collector))
     source = _without_reasoning(Source(text, spans), collector)
-    length = readable_length(source.text)
-    walk = Walk(source.part(0, length), collector)
+    markup = Markup(source)
+    walk = Walk(markup, collector)
     walk.run()
     walk.hand_over()
+    length = len(markup.source.text)
     if length < len(source.text):
         collector.tail(source.rest(length))
 
@@ -35,9 +36,11 @@ def _find_enclosures(text: str, collector: Collector) -> list[range]:
         return []
     trial = Collector(max_observations=0, whole=collector.whole)
     answer = _without_reasoning(Source(text, []), trial)
-    if trial.cut_off or readable_length(answer.text) < len(answer.text):
+    markup = Markup(answer)
+    has_too_many_tags = len(markup.source.text) < len(answer.text)
+    if trial.cut_off or has_too_many_tags:
         return []
-    walk = Walk(answer, trial)
+    walk = Walk(markup, trial)
     walk.run()
     if walk.ends_cut_off():
         return []

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 
 from writegate._replies.collector import LIST_FIELDS, SUMMARY_FIELDS, TEXT_FIELDS
-from writegate._replies.pairing import scan
+from writegate._replies.pairing import pair
 from writegate._replies.spans import Source
-from writegate._replies.tags import ROOTS, Tag
+from writegate._replies.tags import ROOTS, Tag, find_tags
 
 #: The list to which an item belongs, wherever it stands.
 LIST_OF_ITEM = {"fact": "facts", "concept": "concepts"}
@@ -17,8 +17,10 @@ class Markup:
     """Tags are given by their index. The index after the last tag stands for the text's end."""
 
     def __init__(self, source: Source) -> None:
-        self.source = source
-        self.tags = scan(source.text)
+        self.tags, text = find_tags(source.text)
+        pair(self.tags, text)
+        #: All of the reply, unless it has too many tags.
+        self.source = source.part(0, len(text))
         #: The tags that `next_block` last passed. It found a block, or the end, right after them.
         self._passed = range(0)
 

@@ -7,17 +7,15 @@ among other tags and not amid words.
 
 from collections import defaultdict
 
-from writegate._replies.tags import ROOTS, Tag, find_tags
+from writegate._replies.tags import ROOTS, Tag
 
 
-def scan(text: str) -> list[Tag]:
-    """The tags of a reply in order, each with its place and its partner."""
-    tags = find_tags(text)
+def pair(tags: list[Tag], text: str) -> None:
+    """Give each closing tag its place, and each opening tag its partner."""
     has_closers = "</" in text or "-->" in text
     if has_closers:
         _place_closers(tags, text)
         _Pairing(tags).run()
-    return tags
 
 
 def _place_closers(tags: list[Tag], text: str) -> None:

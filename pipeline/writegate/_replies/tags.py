@@ -1,6 +1,7 @@
 """Find the tags in a reply."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 import attrs
@@ -63,24 +64,30 @@ def field_name(name: str) -> str:
     return _SPELLINGS.get(name, name)
 
 
-def readable_length(text: str) -> int:
-    """Where the reply's tags reach their limit, which bounds the time that a flood can take."""
+def find_tags(text: str) -> tuple[list[Tag], str]:
+    """Every tag that is neither inline code nor in a CDATA section, and the text that was read.
+
+    That text ends where the tags reach their limit, which bounds the time that a flood can take.
+    """
+    matches = search_all(_TAG, text)
     if text.count("<") <= _MAX_TAGS:
-        return len(text)
-    first_too_many = next(islice(search_all(_TAG, text), _MAX_TAGS, None), None)
-    if first_too_many is None:
-        return len(text)
-    return first_too_many.start()
+        tags = _as_tags(matches, text)
+    else:
+        tags = _as_tags(islice(matches, _MAX_TAGS), text)
+    if first_too_many := next(matches, None):
+        text = text[: first_too_many.start()]
+    if CDATA_START in text:
+        tags = _without_cdata(tags)
+    return tags, text
 
 
-def find_tags(text: str) -> list[Tag]:
-    """Every tag that is neither inline code nor in a CDATA section."""
+def _as_tags(matches: Iterator[re.Match[str]], text: str) -> list[Tag]:
     tags = []
     previous_end = 0
     has_backticks = "`" in text
     # Each name as it is written, with its one spelling. A reply has many tags and few names.
     names = dict(_SECTION_ENDS)
-    for match in search_all(_TAG, text):
+    for match in matches:
         start, end = match.span()
         text_before = text[previous_end:start]
         if has_backticks and text_before and is_inline_code(match):
@@ -95,8 +102,6 @@ def find_tags(text: str) -> list[Tag]:
         placed = adjacent or text_before.rstrip(" \t").endswith("\n")
         tags.append(Tag(names[written], start, end, closes, attributes, empty, adjacent, placed))
         previous_end = end
-    if CDATA_START in text:
-        return _without_cdata(tags)
     return tags
 
 

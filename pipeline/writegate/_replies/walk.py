@@ -10,7 +10,6 @@ from writegate._replies.echoes import WRAPPER_FIELDS
 from writegate._replies.json_decoding import find_strings
 from writegate._replies.json_values import JsonFinder
 from writegate._replies.markup import Markup
-from writegate._replies.spans import Source
 from writegate._replies.tags import ASIDES, COMMENT, ROOTS, SKIPS, Tag
 
 #: Reasoning where it stands outside a block; inside one, `analysis` is the model's own field.
@@ -27,13 +26,13 @@ _MIN_STATEMENT_WORDS = 3
 
 
 class Walk:
-    def __init__(self, source: Source, collector: Collector) -> None:
-        self._source = source
-        self._text = source.text
+    def __init__(self, markup: Markup, collector: Collector) -> None:
+        self._source = markup.source
+        self._text = markup.source.text
         self._collector = collector
-        self._markup = Markup(source)
-        self._tags = self._markup.tags
-        self._json = JsonFinder(source)
+        self._markup = markup
+        self._tags = markup.tags
+        self._json = JsonFinder(markup.source)
         self._blocks: list[Block] = []
         #: The inside of each closed stretch of reasoning, comment or echoed input.
         self._asides: list[range] = []
