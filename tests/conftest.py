@@ -11,6 +11,7 @@ import structlog
 from hypothesis import settings
 
 from tests import servers
+from tests.clock import Clock
 from writegate import open_store
 from writegate._cli import main
 
@@ -45,7 +46,17 @@ def server(start):
 
 @pytest.fixture(params=["asyncio", "trio"])
 def anyio_backend(request):
+    if "clock" in request.fixturenames:
+        return request.param, request.getfixturevalue("clock").backend_options(request.param)
     return request.param
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """For a test of time-outs: time passes only when the test says so."""
+    clock = Clock()
+    monkeypatch.setattr("writegate._pipeline.timeouts.perf_counter", clock.now)
+    return clock
 
 
 @pytest.fixture(autouse=True)

@@ -257,7 +257,7 @@ async def split(found, ctx):
 )
 def test_stage_that_fails(host, log, stage, reason):
     """It refuses, with the error set, and the ledger has the entry."""
-    host = host(stage, stage_timeout=0.2)
+    host = host(stage, stage_timeout=0.2 if stage is hang else 30)
     decision = host.write({"a": "poison"})
     assert (decision.changes, decision.refused["a"].reason) == ({}, reason)
     assert isinstance(decision.refused["a"].error, Exception)

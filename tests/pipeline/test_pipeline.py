@@ -155,11 +155,11 @@ async def test_cancelled_pipeline_with_waiting_submitters():
     assert [claim.released for claim in claims] == [[0]] * 4
 
 
-async def test_time_out_is_per_stage():
+async def test_time_out_is_per_stage(clock):
     """Stages that together take longer than the time-out still pass."""
 
     async def slow(found, ctx):
-        await anyio.sleep(0.1)
+        await clock.wait(0.1)
         return found
 
     async with Pipeline(MemoryStore(), stage_timeout=0.45) as pipeline:

@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-import time
+from functools import partial
 
 import anyio
 import attrs
@@ -15,7 +15,7 @@ from writegate.testing import MemoryStore, RecordingClaim
 pytestmark = pytest.mark.anyio
 
 
-async def judge(found, ctx):
+async def judge(found, ctx, clock=None):
     match found.observations[0].title:
         case "reject":
             return Reject("draft", "not final")
@@ -24,21 +24,22 @@ async def judge(found, ctx):
         case "raise":
             raise ValueError("private words")
         case "hang":
-            await anyio.sleep_forever()
+            await clock.hang()
         case "block":
-            time.sleep(0.25)
+            clock.block(0.25)
         case "drop":
             return found.drop(found.observations[0], "noise")
     return found
 
 
 class Failing:
-    def __init__(self, error):
+    def __init__(self, error, hang=anyio.sleep_forever):
         self.error = error
+        self.hang = hang
 
     async def save(self, found, ctx):
         if self.error is None:
-            await anyio.sleep_forever()
+            await self.hang()
         raise self.error
 
 
@@ -65,11 +66,11 @@ class Failing:
         (CUT, 5, "abandoned", "truncated", ["truncated"], []),
     ],
 )
-async def test_table(memory, log, given, attempt, status, reason, kept, rows):
+async def test_table(memory, clock, log, given, attempt, status, reason, kept, rows):
     """Status, claim, ledger and rows follow the table, and a redelivery is a repeat."""
     claim, again = RecordingClaim(attempt=attempt), RecordingClaim()
     async with Pipeline(memory, stage_timeout=0.2, max_observations=2) as pipeline:
-        pipeline.register(judge)
+        pipeline.register(partial(judge, clock=clock))
         outcome = await pipeline.process(given, CTX, claim=claim, source={"tool": "Edit"})
         assert await stored_titles(memory) == rows
         second = await pipeline.process(reply("reworded"), CTX, claim=again)
@@ -135,9 +136,10 @@ def locked():
         (ValueError("bad row"), "abandoned", "store_failed"),
     ],
 )
-async def test_host_store_failure(memory, error, status, reason):
+async def test_host_store_failure(memory, clock, error, status, reason):
     """On the last attempt, a fault is abandoned to the paired ledger and an outage is not."""
-    async with Pipeline(Failing(error), ledger=memory, commit_timeout=0.3) as pipeline:
+    host = Failing(error, clock.hang)
+    async with Pipeline(host, ledger=memory, commit_timeout=0.3) as pipeline:
         outcome = await pipeline.process(batch("a"), CTX, claim=RecordingClaim(attempt=5))
     assert (outcome.status, outcome.reason) == (status, reason)
     assert [titles(e.batch) for e in await ledger(memory)] == [["a"]] * (status == "abandoned")

@@ -4,7 +4,6 @@ import asyncio
 import json
 import sys
 import threading
-import time
 from contextlib import asynccontextmanager
 
 import anyio
@@ -34,13 +33,13 @@ async def process_all(pipeline, *sessions):
 
 
 @pytest.mark.parametrize("culprit", ["stage", "stage after a wait", "store"])
-async def test_time_that_another_batch_took(culprit):
+async def test_time_that_another_batch_took(clock, culprit):
     """A batch that waited while another blocked the loop is not errored; a blocking stage is."""
     blocked = anyio.Event()
 
     def block():
         blocked.set()
-        time.sleep(0.6)
+        clock.block(0.6)
 
     async def stage(found, ctx):
         if ctx.content_session_id == "innocent":
@@ -65,7 +64,7 @@ async def test_time_that_another_batch_took(culprit):
     assert outcomes == {"innocent": ("stored", None), "heavy": heavy}
 
 
-async def test_hang_on_a_loop_that_is_never_free():
+async def test_hang_on_a_loop_that_is_never_free(clock):
     """A stage that hangs still times out while the host keeps the loop busy."""
 
     async def hang(found, ctx):
@@ -73,7 +72,7 @@ async def test_hang_on_a_loop_that_is_never_free():
 
     async def hog():
         while True:
-            time.sleep(0.005)
+            clock.block(0.005)
             await anyio.lowlevel.checkpoint()
 
     async with (
@@ -87,11 +86,11 @@ async def test_hang_on_a_loop_that_is_never_free():
         tasks.cancel_scope.cancel()
 
 
-async def test_stalled_history_is_an_outage(memory, monkeypatch):
+async def test_stalled_history_is_an_outage(memory, clock, monkeypatch):
     """Also for the batches that wait behind the one that reads."""
 
     async def stalled(project, **_):
-        await anyio.sleep_forever()
+        await clock.hang()
 
     monkeypatch.setattr(memory, "recent", stalled)
     async with Pipeline(memory, stage_timeout=0.2) as pipeline:
@@ -101,8 +100,14 @@ async def test_stalled_history_is_an_outage(memory, monkeypatch):
     assert await ledger(memory) == []
 
 
-async def test_hang_beside_healthy_reads_is_no_outage(memory):
+async def test_hang_beside_healthy_reads_is_no_outage(memory, clock, monkeypatch):
     """A stage that keeps reading a store that answers has only itself to blame."""
+
+    async def answers(project, **_):
+        await clock.wait(0.02)
+        return []
+
+    monkeypatch.setattr(memory, "recent", answers)
 
     class Polls(Stage):
         @asynccontextmanager
@@ -124,8 +129,8 @@ class Stuck(Stage):
 
     may_go_on = threading.Event()
 
-    def __init__(self, where, times=9):
-        self.where, self.times = where, times
+    def __init__(self, where, times=9, hang=anyio.sleep_forever):
+        self.where, self.times, self.hang = where, times, hang
         if where == "constructor":
             self.may_go_on.wait(30)
 
@@ -133,7 +138,7 @@ class Stuck(Stage):
     async def lifespan(self, history):
         self.times -= 1
         if self.where == "start" and self.times >= 0:
-            await anyio.sleep_forever()
+            await self.hang()
         yield
         if self.where == "end":
             await anyio.sleep_forever()
@@ -169,10 +174,10 @@ async def test_reload_that_hangs(stuck_config, where):
         assert (await pipeline.process(batch("a"), CTX)).stage_us == {}
 
 
-async def test_hung_start_is_tried_afresh():
+async def test_hung_start_is_tried_afresh(clock):
     """The next batch does not wait for the start that hung."""
     async with Pipeline(MemoryStore(), stage_timeout=0.2) as pipeline:
-        pipeline.register(Stuck("start", times=1))
+        pipeline.register(Stuck("start", times=1, hang=clock.hang))
         outcomes = [await pipeline.process(batch("a"), CTX) for _ in range(2)]
     assert [outcome.reason for outcome in outcomes] == ["lifespan_failed", None]
 

@@ -6,9 +6,10 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import anyio
 import pytest
@@ -20,9 +21,11 @@ from writegate import StoreUnavailable, open_store
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture
-def short_deadlines(monkeypatch):
-    monkeypatch.setattr("writegate._sql.watchdog.TICK_SECONDS", 0.05)
+@contextmanager
+def short_deadlines():
+    """Only around calls that hang: a healthy one may be slow on a busy machine."""
+    with patch("writegate._sql.watchdog.TICK_SECONDS", 0.05):
+        yield
 
 
 @pytest.fixture
@@ -148,16 +151,17 @@ def test_use_after_a_fork(target):
     ]
 
 
-async def test_silent_connection(postgres_url, short_deadlines):
+async def test_silent_connection(postgres_url):
     """A connection that stops answering fails its call and those behind it, and is replaced."""
     with closing(Relay(postgres_url)) as relay:
         async with open_store(relay.url) as store:
             await store.save(batch("before"), CTX)
             relay.freeze()
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(save_fails, store, "stuck")
-                await anyio.to_thread.run_sync(relay.swallowed.wait)
-                tasks.start_soon(save_fails, store, "behind it")
+            with short_deadlines():
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(save_fails, store, "stuck")
+                    await anyio.to_thread.run_sync(relay.swallowed.wait)
+                    tasks.start_soon(save_fails, store, "behind it")
             await store.save(batch("after"), CTX)
             assert await stored_titles(store) == ["before", "after"]
 
@@ -173,24 +177,25 @@ async def test_long_statement_on_postgres(postgres_url, monkeypatch):
 
 def test_long_statement_on_sqlite(tmp_path, monkeypatch):
     """A statement that is at work outlasts the deadline for silence, but not that of closing."""
-    monkeypatch.setattr("writegate._sql.watchdog.TICK_SECONDS", 0.03)
     endless = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
     trigger = f"CREATE TRIGGER t AFTER INSERT ON batches BEGIN SELECT ({endless}); END"
 
     async def main():
         async with open_store(tmp_path / "m.db") as store:
             sql(tmp_path / "m.db", trigger)
+            monkeypatch.setattr("writegate._sql.watchdog.TICK_SECONDS", 0.05)
             saving = asyncio.create_task(save_fails(store, "endless"))
-            finished, _ = await asyncio.wait([saving], timeout=0.8)
+            finished, _ = await asyncio.wait([saving], timeout=2)
             assert not finished
         await saving
 
     asyncio.run(main())
 
 
-async def test_hung_file_system(tmp_path, disk, short_deadlines):
+async def test_hung_file_system(tmp_path, disk, monkeypatch):
     """Waiters and closing give up on a call that never returns, and it commits nothing later."""
     async with open_store(tmp_path / "m.db") as store:
+        monkeypatch.setattr("writegate._sql.watchdog.TICK_SECONDS", 0.05)
         disk.works.clear()
         await save_fails(store, "stuck")
         await save_fails(store, "behind it")

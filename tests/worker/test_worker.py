@@ -16,6 +16,7 @@ from tests.samples import (
     ledger,
     noise,
     reply,
+    sql,
     stored_titles,
 )
 from writegate import Evidence, Message, Pipeline, Worker, open_store
@@ -165,19 +166,21 @@ async def test_failing_observer(store, how):
     assert (await stored_titles(store), await ledger(store)) == (["a", "c", "bad"], [])
 
 
-async def test_lease_is_renewed(store):
+async def test_lease_is_renewed(store, target, clock):
     """Work that outlasts its lease is not handed to another worker."""
     calls = []
 
     async def slow(claimed):
         calls.append(claimed)
-        await anyio.sleep(1.5)
+        sql(target, "UPDATE lanes SET ready_at = 0")  # by the database's clock, the lease is over
+        await clock.wait(11)
+        if rival := await store.inbox.claim():
+            calls.append(rival.messages)
+            await rival.confirm()
         return await echo(claimed)
 
     await store.inbox.enqueue(*messages("s1", "a"))
-    async with anyio.create_task_group() as tasks:
-        for _ in range(2):
-            tasks.start_soon(lambda: drain(store, slow, lease=0.9))
+    await drain(store, slow, lease=30, concurrency=1)
     assert (len(calls), await stored_titles(store)) == (1, ["a"])
 
 
@@ -246,7 +249,7 @@ async def test_outage_that_also_fails_the_release(tmp_path, monkeypatch, log):
     async with open_store(tmp_path / "m.db") as store, anyio.create_task_group() as tasks:
         await store.inbox.enqueue(*messages("s1", "a"))
         tasks.start_soon(unlock)
-        await drain(store, observer, max_attempts=1, lease=0.05)
+        await drain(store, observer, max_attempts=1, lease=0.05, concurrency=1)
         assert await stored_titles(store) == ["a"]
 
 

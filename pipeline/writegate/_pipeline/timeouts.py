@@ -136,7 +136,7 @@ class StageTimer(Timer):
             if held + self.waited >= self.limit:
                 return True
         self._began = now
-        if self.held:  # Otherwise it never waited, and there is nothing to reset.
+        if self.held or self._has_ticked:  # Otherwise there is nothing to reset.
             self.next_step()
         return False
 
