@@ -30,8 +30,9 @@ class Store(Protocol):
     async def save(self, batch: Batch, ctx: Context, /) -> object:
         """Make the batch durable, or raise.
 
-        A batch comes at least once; `ctx.claim_id` tells a repeat. `StoreUnavailable` and
-        `OSError` mean an outage, and any other exception a fault of this batch.
+        A batch comes at least once; `ctx.claim_id` tells a repeat. `StoreUnavailable` means an
+        outage, and so does an `OSError` that the batch cannot have caused: a refused connection
+        or HTTP 503, but not HTTP 400. Any other exception is a fault of this batch.
         """
 
 
