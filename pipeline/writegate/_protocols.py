@@ -40,7 +40,8 @@ class History(Protocol):
     """The observations that are committed, from both scopes.
 
     Behind a `Gate` they are the host's items, which can change or go. That history also has
-    `holds(project, id)`, which tells whether a row that was read earlier is still there.
+    `holds(project, id)`, which tells whether a row that was read earlier is still there, and
+    `is_judging`, by which a stage that stands in several gates tells which one is calling.
     """
 
     async def recent(

@@ -1,14 +1,29 @@
 import anyio
+import attrs
 import pytest
 
 from tests.samples import ledger
-from writegate import Gate, Reject, open_store
+from writegate import Batch, Gate, Reject, Stage, open_store
 
 
 async def no_drafts(found, ctx):
     if "draft" in (found.observations[0].narrative or ""):
         return Reject("draft", "it is not final")
     return found
+
+
+class Seen(Stage):
+    def __init__(self):
+        self.observations = []
+
+    async def __call__(self, found, ctx):
+        self.observations += found.observations
+        self.ctx = ctx
+        return found
+
+
+async def shout(found, ctx):
+    return Batch(attrs.evolve(o, narrative=o.narrative.upper()) for o in found.observations)
 
 
 def apply(memory, decision):

@@ -40,6 +40,16 @@ def test_replacement_sent_apart(host, target, order):
     assert host.memory == {"other": "Likes tea", "old": {"text": "Paris [REDACTED]"}}
 
 
+def test_delete_after_a_refusal_by_the_gate_itself(host):
+    """It is kept although no stage judges, under either spelling of the namespace."""
+    host = host(Redact())
+    with host.gate.write("ann", {"new": "word " * 2**20}):
+        pass
+    with host.gate.write(("ann",), {"old": None}, existing={"old": "Lives in Paris"}):
+        pass
+    assert [entry.reason for entry in host.entries()] == ["too_large", "deleted"]
+
+
 def test_plain_delete_leaves_no_copy(host, monkeypatch):
     """Nor one beside another namespace's refusal, one that failed, or one long before or after."""
     monkeypatch.setattr("writegate._gate.replacements.WINDOW", 0)
@@ -130,6 +140,16 @@ def test_secret_in_a_key(host):
     assert SECRET not in repr([decision.message, decision.redactions, host.entries()])
 
 
+@pytest.mark.parametrize("key", [SECRET, "a\0b"])
+def test_key_that_the_ledger_cannot_keep(host, key):
+    """The value is kept, and is never restored under an altered key."""
+    host = host(Redact(), no_drafts)
+    entry_id = host.write({key: "a draft"}).entry_ids[key]
+    assert [(entry.key, entry.value) for entry in host.entries()] == [(None, "a draft")]
+    with pytest.raises(ValueError, match="could not be kept"):
+        host.restore(entry_id)
+
+
 def test_entries_stay_with_their_owner(host, cli):
     """The command line says how to restore a gate's entry, and a gate refuses a pipeline's."""
     host = host(no_drafts)
@@ -137,7 +157,7 @@ def test_entries_stay_with_their_owner(host, cli):
     for words in (["replay"], ["replay", "--requeue"], ["show", 1]):
         result = cli("ledger", *words, "--store", host.target)
         assert "gate.restore(1)" in result.out + result.err
-    assert cli("ledger", "replay", "--store", host.target).status == 1
+        assert result.status == ("replay" in words)
     assert "a draft" in cli("ledger", "list", "--project", "users.ann", "--store", host.target).out
     assert (cli("export", "--store", host.target).out, len(host.entries())) == ("", 1)
 

@@ -129,7 +129,7 @@ async def test_on_the_callers_loop(memory):
         async with gate.write("n", {"a": "x"}):
             pass
         await anyio.to_thread.run_sync(write_blocking)
-        with pytest.raises(RuntimeError, match="use `async with` here"):
+        with pytest.raises(RuntimeError, match="use `async with`"):
             write_blocking()
         with pytest.raises(RuntimeError, match="already"):
             await gate.__aenter__()

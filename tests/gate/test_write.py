@@ -1,35 +1,18 @@
 """What a gate lets through, and what it says of it."""
 
-import dataclasses
 import json
 import uuid
 from contextlib import asynccontextmanager
-from datetime import date
 
 import anyio
-import attrs
 import pytest
 
 from tests.gate.conftest import no_drafts
 from tests.samples import SECRET, events_named, sql
-from writegate import Batch, Gate, Redaction, Reject, Stage, StoreError, load_config, open_store
+from writegate import Batch, Gate, Redaction, Stage, StoreError, load_config, open_store
 from writegate_stages import AgentFilter, Dedup, Redact
 
 LONG = "The nightly report job reads the orders table and writes a summary to the shared bucket"
-
-
-class Seen(Stage):
-    def __init__(self):
-        self.observations = []
-
-    async def __call__(self, found, ctx):
-        self.observations += found.observations
-        self.ctx = ctx
-        return found
-
-
-async def shout(found, ctx):
-    return Batch(attrs.evolve(o, narrative=o.narrative.upper()) for o in found.observations)
 
 
 def test_one_string():
@@ -86,6 +69,17 @@ def test_flags_come_back_beside_the_value(host, log):
     assert (decision.message, log[-1]["flags"]) == ("", 1)
 
 
+def test_one_dedup_in_two_gates(host):
+    """Each gate's items are its own history, also once the other is closed."""
+    dedup = Dedup()
+    first, second = host(dedup), host(dedup)
+    first.write({"a": "Lives in Paris"})
+    assert not second.write({"b": "lives in Paris."}).refused
+    assert list(first.write({"c": "lives in paris"}).refused) == ["c"]
+    second.gate.close()
+    assert list(first.write({"d": "LIVES IN PARIS"}).refused) == ["d"]
+
+
 def test_repeat_beyond_the_window(host):
     """An equal value is found however old it is, also after many updates of another key."""
     host = host(Dedup(window=4))
@@ -115,106 +109,6 @@ def test_unique_keys_of_a_stage(host):
     assert list(host.write({"b": {"title": "Plan", "text": "two"}}).refused) == ["b"]
     host.write({"a": None})
     assert not host.write({"b": {"title": "Plan", "text": "two"}}).refused
-
-
-@dataclasses.dataclass(frozen=True)
-class Note:
-    text: str
-    day: date
-
-
-@pytest.mark.parametrize(
-    "shape",
-    [
-        lambda text: text,
-        lambda text: {"n": 1, "content": text, "tags": ("x",)},
-        lambda text: {"kind": "Memory", "content": {"content": text}},
-        lambda text: {"data": {"n": 1}, "outer": [{"inner": {"memory": text}}]},
-        lambda text: {"content": [{"type": "text", "text": text}]},
-        lambda text: {"id": "a1", "preference": text},
-        lambda text: {"title": "t", "facts": ["f"], "text": text},
-        lambda text: [text, 3],
-        lambda text: Note(text, date(2030, 1, 1)),
-        lambda text: {"content": Note(text, date(2030, 1, 1))},
-    ],
-)
-def test_shapes(host, shape):
-    """A stage finds the main text however deep it is, and the value keeps its shape."""
-    given = shape(f"likes tea {SECRET}")
-    assert host(Redact(), seen := Seen()).write({"a": given}).changes == {
-        "a": shape("likes tea [REDACTED]")
-    }
-    assert seen.observations[0].narrative == "likes tea [REDACTED]"
-    changed = host(shout).write({"a": shape("likes tea")}).changes["a"]
-    assert repr(changed) == repr(shape("LIKES TEA"))
-    assert given == shape(f"likes tea {SECRET}")
-
-
-def test_several_texts(host):
-    """All are judged. A change is shared out by lines, or refused if it cannot be."""
-
-    async def one_line(found, ctx):
-        return Batch([attrs.evolve(found.observations[0], narrative="all")])
-
-    value = {"notes": ["likes tea", "two\nlines here"]}
-    assert host(shout).write({"a": value}).changes == {
-        "a": {"notes": ["LIKES TEA", "TWO\nLINES HERE"]}
-    }
-    assert host(no_drafts).write({"a": ["a long final text", "a draft"]}).changes == {}
-    assert host(one_line).write({"a": value}).refused["a"].reason == "bad_return"
-
-
-def test_secret_that_only_its_key_gives_away(host):
-    """No stage sees it, so none can quote it."""
-
-    async def quote(found, ctx):
-        return Reject("no", found.observations[0].narrative)
-
-    host = host(Redact(), quote)
-    decision = host.write({"a": {"password": "correct horse battery"}})
-    assert decision.redactions == (Redaction("password", "password", "a"),)
-    assert "horse" not in repr([decision, host.entries()])
-
-
-def test_stage_cannot_change_the_hosts_value(host):
-    """What it changes in place is its own copy, and comes back as a change."""
-
-    async def meddle(found, ctx):
-        found.observations[0].metadata["tags"].append("mine")
-        return found
-
-    given = {"text": "a", "tags": []}
-    assert host(meddle).write({"a": given}).changes == {"a": {"text": "a", "tags": ["mine"]}}
-    assert given["tags"] == []
-
-
-def test_edit_is_scrubbed_whole_and_judged_by_what_it_adds(host):
-    """A password filled in for TODO goes, and an old line that a rule dislikes blocks nothing."""
-    host = host(Redact(), no_drafts, seen := Seen())
-    host.memory["notes.md"] = old = "an old draft\npassword:\n  TODO\n"
-    host.write({"notes.md": old.replace("TODO", "hunter2!x").replace(":", ": |") + "Uses UTC\n"})
-    assert host.memory["notes.md"] == "an old draft\npassword: |\n  [REDACTED]\nUses UTC\n"
-    assert seen.observations[0].narrative == "password: |\n  [REDACTED]\nUses UTC"
-    assert not host.write({"notes.md": "Uses UTC\nan old draft"}).message
-    assert list(host.write({"notes.md": "an old draft\na new draft"}).refused) == ["notes.md"]
-    assert (len(seen.observations), host.entries()[0].value) == (1, "an old draft\na new draft")
-
-
-def test_changes_to_an_edit_go_back_in_place(host):
-    """Old lines and facts stay as they were, whether a stage keeps the number of lines or not."""
-
-    async def condense(found, ctx):
-        [one] = found.observations
-        return Batch([attrs.evolve(one, narrative="new", facts=[*one.facts, "extra"], title="T")])
-
-    old = {"a": {"text": "one\ntwo", "facts": ["old"]}}
-    edit = {"text": "first\none\nmiddle\ntwo", "facts": ["added", "old"]}
-    for stage, expected in [
-        (shout, {"text": "FIRST\none\nMIDDLE\ntwo", "facts": ["added", "old"]}),
-        (condense, {"text": "new\none\ntwo", "facts": ["added", "extra", "old"], "title": "T"}),
-    ]:
-        with host(stage).gate.write("n", {"a": edit}, existing=old) as decision:
-            assert decision.changes == {"a": expected}
 
 
 class BrokenScrub(Stage):
@@ -449,6 +343,7 @@ def holds_itself():
         (lambda g: Gate([], stage_timeout=0), "above 0"),
         (lambda g: g.write(["a"], {}), "a tuple of texts"),
         (lambda g: g.write("", {}), "empty"),
+        (lambda g: g.write("a\0", {}), "holds NUL"),
         (lambda g: g.write("n", "Likes tea"), "use a mapping"),
         (lambda g: g.write("n", {uuid.uuid4(): "x"}), "key that is UUID"),
         (lambda g: g.write("n", {"a": {"b": object()}}), "holds object"),
@@ -473,3 +368,7 @@ def test_ledger_that_can_never_work(tmp_path):
     gate = Gate([], ledger=tmp_path / "absent" / "g.db")
     with pytest.raises(StoreError, match="cannot be created"), gate.write("n", {"a": "x"}):
         pytest.fail("the block ran")
+    with Gate([], ledger=tmp_path / "absent" / "g.db", shadow=True).write(
+        "n", {"a": "x"}
+    ) as shadow:
+        assert shadow.changes == {"a": "x"}

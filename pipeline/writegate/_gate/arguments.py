@@ -1,23 +1,20 @@
 """Check what a host hands to a gate, before anything is judged or written."""
 
 from collections.abc import Mapping
-from datetime import date, datetime, time
-from decimal import Decimal
-from enum import Enum
-from pathlib import PurePath
+from datetime import datetime
 from typing import Any
-from uuid import UUID
 
 import attrs
 
 from writegate._gate.values import children
 from writegate._limits import MAX_DEPTH, TOO_DEEP
 from writegate._records import Context, Evidence, Scope
+from writegate._storable import storable
 
 Namespace = str | tuple[str, ...]
 Key = str | int
 
-_PLAIN = (str, bytes, int, float, Decimal, date, time, Enum, PurePath, UUID, set, frozenset)
+_PLAIN = (str, bytes, int, float, set, frozenset)
 _CONTEXT_FIELDS = sorted(attrs.fields_dict(Context).keys() - {"project", "scope"})
 
 
@@ -48,6 +45,8 @@ def _labels(namespace: object) -> tuple[str, ...]:
         raise TypeError('a namespace is a text or a tuple of texts, such as ("users", "ann")')
     if not any(labels):
         raise ValueError("the namespace is empty")
+    if any(storable(label) != label for label in labels):
+        raise ValueError("the namespace holds NUL or a lone surrogate, which no ledger can keep")
     return labels
 
 
@@ -95,4 +94,8 @@ def _check_value(name: str, value: object) -> None:
 
 
 def _is_plain(value: object) -> bool:
-    return value is None or isinstance(value, _PLAIN)
+    """A value with no parts. One with a spelling of its own, such as a date or a URL, counts."""
+    if value is None or isinstance(value, _PLAIN):
+        return True
+    has_spelling = type(value).__str__ is not object.__str__
+    return has_spelling and children(value) is None

@@ -11,7 +11,7 @@ from writegate._backends.host_errors import is_outage
 from writegate._concurrency import is_failure
 from writegate._gate.callers import AwaitingCaller, BlockingCaller, Caller, run_blocking
 from writegate._gate.decision import Decision
-from writegate._gate.holds import Hold, Holds
+from writegate._gate.holds import USE_ASYNC, Hold, Holds
 from writegate._gate.judging import Judgement
 from writegate._gate.replacements import Replacements
 from writegate._gate.runtime import Runtime
@@ -87,7 +87,7 @@ class Block(ABC):
         if self.runtime.gating.is_inside_stage():
             raise RuntimeError("a stage cannot call its own gate: it would wait for itself")
         if caller.blocks_thread and self.runtime.thread == threading.get_ident():
-            raise RuntimeError("the gate runs on this event loop; use `async with` here")
+            raise RuntimeError(f"the gate runs on this event loop; {USE_ASYNC}")
         self.caller = caller(self.runtime)
         try:
             return await self.decide()

@@ -10,30 +10,44 @@ from writegate._gate.values import LIST_FIELDS
 from writegate._records import Observation
 
 _HEADINGS = ("title", "subtitle")
+#: The key in the metadata that tells the stages that they see only a part of a value.
+_EDIT = "writegate_edit"
 
 
 def additions(new: Observation, old: Observation) -> Observation | None:
-    """The new lines, headings and items, with the whole type and metadata; None if none is new."""
-    added: dict[str, Any] = {}
-    for name in _HEADINGS:
-        if getattr(new, name) != getattr(old, name):
-            added[name] = getattr(new, name)
-    for name in LIST_FIELDS:
-        items = getattr(new, name)
-        added[name] = [items[position] for position in _new_positions(items, getattr(old, name))]
-    if new.narrative is not None:
-        lines = _lines(new)
-        added["narrative"] = "\n".join(lines[at] for at in _new_positions(lines, _lines(old)))
+    """The new lines, headings and items, with the whole type and metadata; None if none is new.
+
+    If nothing of the old text is left, it is `new` itself.
+    """
+    added = _new_parts(new, old)
     if not any(added.values()) and (new.type, new.metadata) == (old.type, old.metadata):
         return None
-    return Observation(**added, type=new.type, metadata=new.metadata)
+    if added == _new_parts(new, Observation()):
+        return new
+    return Observation(**added, type=new.type, metadata={**new.metadata, _EDIT: True})
+
+
+def _new_parts(new: Observation, old: Observation) -> dict[str, Any]:
+    parts: dict[str, Any] = {}
+    for name in _HEADINGS:
+        if getattr(new, name) != getattr(old, name):
+            parts[name] = getattr(new, name)
+    for name in LIST_FIELDS:
+        items = getattr(new, name)
+        parts[name] = [items[position] for position in _new_positions(items, getattr(old, name))]
+    lines = _lines(new)
+    parts["narrative"] = "\n".join(lines[at] for at in _new_positions(lines, _lines(old)))
+    return parts
 
 
 def merged(
     new: Observation, old: Observation, added: Observation, judged: Observation
 ) -> Observation:
     """`new`, with what the stages made of its additions."""
-    fields: dict[str, Any] = {"type": judged.type, "metadata": judged.metadata}
+    if added is new:
+        return judged
+    metadata = {key: value for key, value in judged.metadata.items() if key != _EDIT}
+    fields: dict[str, Any] = {"type": judged.type, "metadata": metadata}
     for name in _HEADINGS:
         if getattr(judged, name) != getattr(added, name):
             fields[name] = getattr(judged, name)

@@ -6,6 +6,8 @@ from concurrent.futures import Future
 
 import anyio
 
+USE_ASYNC = "use `async with`, or the async method of a gated memory"
+
 
 class Hold:
     """A place in the queue for a namespace. `granted` is done once it is at the front."""
@@ -51,7 +53,7 @@ def _check_can_wait(hold: Hold, earlier: Hold, blocks_thread: bool) -> None:
     if earlier.task in (None, hold.task):
         raise RuntimeError(f"{hold.name} is held by an enclosing block; end that block first")
     if blocks_thread:
-        raise RuntimeError(f"{hold.name} is held by a task of this event loop; use `async with`")
+        raise RuntimeError(f"{hold.name} is held by a task of this event loop; {USE_ASYNC}")
 
 
 def _current_task() -> int | None:

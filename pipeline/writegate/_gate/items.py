@@ -7,6 +7,7 @@ has read analyses it once. A changed item comes again under a new id, and `holds
 import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from anyio.lowlevel import checkpoint
@@ -25,6 +26,7 @@ _PER_TURN = 200
 _OUTDATED = 1000
 
 _ids = itertools.count(1)
+_judging: ContextVar["HostHistory | None"] = ContextVar("judging", default=None)
 
 
 class _Item(NamedTuple):
@@ -118,9 +120,11 @@ class HostHistory:
     def use(self, ctx: Context) -> Iterator[Items]:
         items = self._remembered.pop(ctx.project, None) or Items()
         use = self._in_use[ctx.project] = (items, ctx)
+        token = _judging.set(self)
         try:
             yield items
         finally:
+            _judging.reset(token)
             # A write that was cancelled may end after the next one has begun.
             if self._in_use.get(ctx.project) is use:
                 del self._in_use[ctx.project]
@@ -140,6 +144,11 @@ class HostHistory:
             if count % _PER_TURN == 0:
                 await checkpoint()
         return rows
+
+    @property
+    def is_judging(self) -> bool:
+        """Whether the current task works for this history's gate, and not for another."""
+        return _judging.get() is self
 
     def holds(self, project: str, item_id: int) -> bool:
         """Whether a row that was read earlier is still there, unchanged."""

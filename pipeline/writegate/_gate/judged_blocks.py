@@ -34,7 +34,7 @@ class JudgedBlock(Block):
         self, puts: Sequence[Put], existing: Mapping[Key, Any], hidden: Collection[Key]
     ) -> list[Judgement]:
         """On the gate's loop. The history is `existing`, less the `hidden` keys."""
-        if self.runtime.ledger:
+        if self.runtime.ledger and not self.shared.shadow:
             await self.runtime.ledger.check()
         judgements: list[Judgement] = []
         if not puts:

@@ -14,7 +14,7 @@ from writegate._failures import failure
 from writegate._gate import edits
 from writegate._gate.arguments import Key
 from writegate._gate.items import Items
-from writegate._gate.values import fingerprint, from_observation, to_observation
+from writegate._gate.values import fingerprint, from_observation, is_one_word, to_observation
 from writegate._limits import MAX_REPLY_BYTES
 from writegate._pipeline.gating import Gating
 from writegate._pipeline.outgoing import scrub_verdict
@@ -59,6 +59,8 @@ class Judgement(NamedTuple):
 class _Prepared(NamedTuple):
     #: The value, scrubbed whole.
     clean: Any
+    #: What the scrubbers were shown to get that.
+    shown: Any
     #: The value that the stages are asked about, and its observation.
     subject: Any
     whole: Observation
@@ -102,20 +104,36 @@ class Judge:
         return judgement
 
     def _prepare(self, put: Put) -> _Prepared | Reject:
-        clean = self.scrubbers.for_memory(put.value)
+        shown, clean = self._scrubbed(put)
         if isinstance(clean, Reject):
             return clean
         whole = to_observation(clean)
         if put.old is not None:
             old = to_observation(self.scrubbers.for_report(put.old))
-            return _Prepared(clean, clean, whole, old, edits.additions(whole, old))
+            return _Prepared(clean, shown, clean, whole, old, edits.additions(whole, old))
         # The stages see a new value as it came, as they do in a pipeline. But a secret that only
-        # its key gives away would pass for harmless text once it stands alone as the narrative.
+        # its name gives away would pass for harmless text once it stands alone as the narrative.
         if clean is not put.value:
             raw = to_observation(put.value)
             if self.scrubbers.for_report(raw) == whole:
-                return _Prepared(clean, put.value, raw, None, raw)
-        return _Prepared(clean, clean, whole, None, whole)
+                return _Prepared(clean, shown, put.value, raw, None, raw)
+        return _Prepared(clean, shown, clean, whole, None, whole)
+
+    def _scrubbed(self, put: Put) -> tuple[Any, Any]:
+        """What the scrubbers were shown, and the value as they left it or else a `Reject`.
+
+        A key names a lone word, as in `{"wifi_password": "hunter2x"}`. It does not name a longer
+        text, or a note called `passwords.md` would be lost whole.
+        """
+        clean = self.scrubbers.for_memory(put.value)
+        if clean is not put.value or not is_one_word(put.value):
+            return put.value, clean
+        named = {self.scrubbers.for_report(put.key): put.value}
+        clean_named = self.scrubbers.for_memory(named)
+        if isinstance(clean_named, Reject):
+            return named, clean_named
+        [clean] = clean_named.values()
+        return named, clean
 
     async def _run_chain(self, prepared: _Prepared, stage_us: dict[str, int]) -> Batch | Reject:
         if prepared.given is None:
@@ -169,7 +187,7 @@ class Judge:
         value = prepared.clean
         scrubbed = []
         if value is not put.value:
-            scrubbed.append(put.value)
+            scrubbed.append(prepared.shown)
         if isinstance(result, Batch):
             try:
                 rewritten = self._rewritten(prepared, result.observations[0])

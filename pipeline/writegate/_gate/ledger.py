@@ -22,6 +22,7 @@ from writegate._serialization import loosely
 from writegate._sql.ledger import keep_once
 from writegate._sql.opening import open_store
 from writegate._sql.store import SqlStore, threads_of
+from writegate._storable import storable
 
 Target = str | os.PathLike[str] | SqlStore
 
@@ -58,7 +59,7 @@ class Entries:
             return self._with_value(entry, put.key, judgement.value, previous)
         # It is too large to keep, or cannot be scrubbed, so it cannot be restored.
         text, cut_from = excerpt(_as_text(put.value), self._scrub)
-        return attrs.evolve(entry, key=self._scrub(put.key), text=text, cut_from=cut_from)
+        return attrs.evolve(entry, key=self._intact(put.key), text=text, cut_from=cut_from)
 
     def of_trimmed(self, judgement: Judgement) -> LedgerEntry:
         """For a value that was stored without a part of it. Restoring it brings back the whole."""
@@ -76,10 +77,16 @@ class Entries:
     def _with_value(self, entry: LedgerEntry, key: Key, clean: Any, previous: Any) -> LedgerEntry:
         value = loosely(clean)
         batch = Batch([to_observation(value)])
-        entry = attrs.evolve(entry, key=self._scrub(key), value=value, batch=batch)
+        entry = attrs.evolve(entry, key=self._intact(key), value=value, batch=batch)
         if previous is None:
             return entry
         return attrs.evolve(entry, previous=fingerprint(previous))
+
+    def _intact(self, key: Key) -> Key | None:
+        """None for a key that the ledger would have to alter, since that is another key."""
+        if self._scrub(key) == key and storable(str(key)) == str(key):
+            return key
+        return None
 
 
 class GateLedger:

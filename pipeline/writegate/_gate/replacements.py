@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
-from writegate._gate.arguments import Key, Namespace
+from writegate._gate.arguments import Key
 from writegate._records import LedgerEntry
 
 #: A delete and a refusal in one namespace belong together if at most so many seconds apart.
@@ -21,34 +21,37 @@ class _Deleted(NamedTuple):
 
 
 class Replacements:
-    """What each namespace has lately refused and deleted, in memory only. Any thread may use it."""
+    """What each namespace has lately refused and deleted, by its project, in memory only.
+
+    Any thread may use it.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._refusals: TTLCache[Namespace, LedgerEntry] = TTLCache(_NAMESPACES, WINDOW)
-        self._deleted: TTLCache[Namespace, dict[Key, _Deleted]] = TTLCache(_NAMESPACES, WINDOW)
+        self._refusals: TTLCache[str, LedgerEntry] = TTLCache(_NAMESPACES, WINDOW)
+        self._deleted: TTLCache[str, dict[Key, _Deleted]] = TTLCache(_NAMESPACES, WINDOW)
 
-    def recent_refusal(self, namespace: Namespace) -> LedgerEntry | None:
+    def recent_refusal(self, project: str) -> LedgerEntry | None:
         with self._lock:
-            return self._refusals.get(namespace)
+            return self._refusals.get(project)
 
-    def recently_deleted(self, namespace: Namespace) -> dict[Key, Any]:
+    def recently_deleted(self, project: str) -> dict[Key, Any]:
         with self._lock:
-            return {key: each.value for key, each in self._fresh(namespace).items()}
+            return {key: each.value for key, each in self._fresh(project).items()}
 
-    def note_refusal(self, namespace: Namespace, refusal: LedgerEntry) -> None:
+    def note_refusal(self, project: str, refusal: LedgerEntry) -> None:
         """Call this once the refusal and the recent deletes are in the ledger."""
         with self._lock:
-            self._refusals[namespace] = refusal
-            self._deleted.pop(namespace, None)
+            self._refusals[project] = refusal
+            self._deleted.pop(project, None)
 
-    def note_deleted(self, namespace: Namespace, values: Mapping[Key, Any]) -> None:
+    def note_deleted(self, project: str, values: Mapping[Key, Any]) -> None:
         now = monotonic()
         with self._lock:
             new = {key: _Deleted(value, now) for key, value in values.items()}
-            self._deleted[namespace] = self._fresh(namespace) | new
+            self._deleted[project] = self._fresh(project) | new
 
-    def _fresh(self, namespace: Namespace) -> dict[Key, _Deleted]:
+    def _fresh(self, project: str) -> dict[Key, _Deleted]:
         oldest = monotonic() - WINDOW
-        deleted = self._deleted.get(namespace, {})
+        deleted = self._deleted.get(project, {})
         return {key: each for key, each in deleted.items() if each.at >= oldest}

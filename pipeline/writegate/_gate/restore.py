@@ -61,6 +61,8 @@ class RestoreBlock(Block):
             raise ValueError(f"{name} is from shadow mode, so its value was written at the time")
         if entry.value is None:
             raise ValueError(f"{name} does not hold the whole value, so it cannot be restored")
+        if entry.key is None:
+            raise ValueError(f"the key of {name} could not be kept; write its value under another")
         return entry
 
     async def _judge(self, put: Put, entry: LedgerEntry) -> Judgement:

@@ -46,15 +46,21 @@ def fingerprint(value: object) -> str:
     return digest(json.dumps(loosely(value), sort_keys=True))
 
 
+def is_one_word(value: object) -> bool:
+    """Whether a value is no more than a word or a number, bare or as in `{"value": "tea"}`."""
+    parts = children(value)
+    if parts is None:
+        return not isinstance(value, str) or len(value.split(maxsplit=1)) == 1
+    return len(parts) == 1 and all(map(is_one_word, parts.values()))
+
+
 def to_observation(value: Any) -> Observation:
     """Its metadata shares its parts with the value."""
     if isinstance(value, str):
         return Observation(narrative=value)
     layout = _layout(value)
-    rest = _with_texts(value, dict.fromkeys(layout.main))
-    narrative = None
-    if layout.main:
-        narrative = "\n".join(layout.main.values())
+    rest = _with_texts(value, _placeholders(layout.main))
+    narrative = "\n".join(layout.main.values())
     if not _has_keys(value):
         return Observation(narrative=narrative, metadata={_WHOLE: rest})
     metadata = children(rest) or {}
@@ -91,6 +97,13 @@ def from_observation(observation: Observation, value: Any) -> Any:
     return _with_texts(_with_children(value, in_old_order), texts)
 
 
+def _placeholders(main: Texts) -> dict[Path, int | None]:
+    """Several texts leave their numbers behind, so that swapping two makes another value."""
+    if len(main) == 1:
+        return dict.fromkeys(main)
+    return {place: number for number, place in enumerate(main)}
+
+
 def _has_keys(value: object) -> bool:
     return isinstance(value, Mapping) or has_fields(type(value))
 
@@ -100,9 +113,23 @@ def _layout(value: object) -> _Layout:
     fields = [name for name in TEXT_FIELDS if isinstance(top.get(name), str)]
     fields += [name for name in LIST_FIELDS if _is_text_list(top.get(name))]
     rest = {key: child for key, child in top.items() if key not in fields}
-    if "title" in fields or "facts" in fields:
-        return _Layout(fields, _under_main_key(rest, ()))
-    return _Layout(fields, _main_texts(rest, ()))
+    main = _under_main_key(rest, ())
+    if not any(_is_surely_main(place, text) for place, text in main.items()):
+        main = _prose(rest, ()) or main
+    if not main and "title" not in fields and "facts" not in fields:
+        main = _longest(rest, ())
+    return _Layout(fields, main)
+
+
+def _is_surely_main(place: Path, text: str) -> bool:
+    """Not so an empty `content`, or the id in `{"data": {"id": "x1"}, "note": "Likes tea"}`."""
+    is_named = all(step in _MAIN_KEYS or isinstance(step, int) for step in place)
+    return _is_prose(text) or (is_named and bool(text))
+
+
+def _is_prose(text: str) -> bool:
+    """More than one English word."""
+    return " " in text or not text.isascii()
 
 
 def _is_text_list(value: object) -> bool:
@@ -110,7 +137,7 @@ def _is_text_list(value: object) -> bool:
 
 
 def _main_texts(value: object, path: Path) -> Texts:
-    return _under_main_key(value, path) or _prose(value, path)
+    return _under_main_key(value, path) or _prose(value, path) or _longest(value, path)
 
 
 def _under_main_key(value: object, path: Path) -> Texts:
@@ -128,13 +155,15 @@ def _under_main_key(value: object, path: Path) -> Texts:
 
 
 def _prose(value: object, path: Path) -> Texts:
-    """With no known key: each text that is more than one English word, or else the longest."""
+    return {place: text for place, text in _all_texts(value, path) if _is_prose(text)}
+
+
+def _longest(value: object, path: Path) -> Texts:
     texts = dict(_all_texts(value, path))
-    prose = {place: text for place, text in texts.items() if " " in text or not text.isascii()}
-    if prose or not texts:
-        return prose
-    longest = max(texts, key=lambda place: len(texts[place]))
-    return {longest: texts[longest]}
+    if not texts:
+        return {}
+    place = max(texts, key=lambda place: len(texts[place]))
+    return {place: texts[place]}
 
 
 def _all_texts(value: object, path: Path) -> Iterator[tuple[Path, str]]:
@@ -159,11 +188,11 @@ def _split(narrative: str, main: Texts) -> Texts:
     return texts
 
 
-def _with_texts(value: Any, texts: Mapping[Path, str | None]) -> Any:
+def _with_texts(value: Any, texts: Mapping[Path, object]) -> Any:
     """A copy with these texts in their places. What is not on the way to one is shared."""
     if () in texts:
         return texts[()]
-    by_key: dict[Any, dict[Path, str | None]] = {}
+    by_key: dict[Any, dict[Path, object]] = {}
     for (key, *rest), text in texts.items():
         by_key.setdefault(key, {})[tuple(rest)] = text
     if not by_key:

@@ -49,14 +49,17 @@ class WriteBlock(JudgedBlock):
 
     async def succeeded(self) -> None:
         if self._deleted:
-            self.shared.replacements.note_deleted(self.namespace, self._deleted)
+            self.shared.replacements.note_deleted(self.ctx.project, self._deleted)
 
     def _needs_existing(self) -> bool:
         """A stage that judges needs to know what is an edit, and the ledger what is deleted."""
-        if not any(getattr(stage, "judges", True) for stage in self.steps.stages):
-            return False
+        judges = any(getattr(stage, "judges", True) for stage in self.steps.stages)
         has_puts = len(self._deletes) < len(self._changes)
-        return has_puts or (bool(self._deletes) and self._pairs_deletes)
+        if judges and has_puts:
+            return True
+        if not (self._deletes and self._pairs_deletes):
+            return False
+        return judges or self.shared.replacements.recent_refusal(self.ctx.project) is not None
 
     @property
     def _pairs_deletes(self) -> bool:
@@ -69,10 +72,10 @@ class WriteBlock(JudgedBlock):
         deleted = {}
         refusal = None
         if self._pairs_deletes and refused:
-            deleted = replacements.recently_deleted(self.namespace)
+            deleted = replacements.recently_deleted(self.ctx.project)
         elif self._pairs_deletes and self._deletes:
             deleted = {key: existing[key] for key in self._deletes if existing.get(key) is not None}
-            refusal = replacements.recent_refusal(self.namespace)
+            refusal = replacements.recent_refusal(self.ctx.project)
             if refusal is None:
                 self._deleted = {key: loosely(value) for key, value in deleted.items()}
                 deleted = {}
@@ -81,7 +84,7 @@ class WriteBlock(JudgedBlock):
             return {}
         kept = await self.keep(partial(_entries, refused, trimmed, deleted, refusal))
         if self._pairs_deletes and refused:
-            replacements.note_refusal(self.namespace, kept[0])
+            replacements.note_refusal(self.ctx.project, kept[0])
         return {each.put.key: entry.id for each, entry in zip(refused, kept, strict=False)}
 
     def _decision(self, entry_ids: dict[Key, int]) -> Decision:

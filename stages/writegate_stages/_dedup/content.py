@@ -32,6 +32,7 @@ class Content:
         self.claims = tuple(set(title + stated)) if o.facts else self.known
         self.edits = o.files_modified
         whole = "\n".join(parts)
+        self.has_text = not whole.isspace()
         moves = _MOVE.findall(whole[:_MAX_TEXT])
         self.moves = tuple((terms.of_token(a), terms.of_token(b)) for a, b in moves)
         #: What an embedder is given; only short facts have it.

@@ -1,27 +1,20 @@
 import pkgutil
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
-from operator import attrgetter
 from typing import TYPE_CHECKING, Literal
 
 import attrs
-from cachetools import LRUCache
 
 from writegate import Batch, Context, History, Stage
 from writegate_stages._actions import one_of
-from writegate_stages._dedup.content import Content
 from writegate_stages._dedup.near import NearSearch
-from writegate_stages._dedup.window import ProjectWindow, Row, Window
+from writegate_stages._dedup.projects import Projects
+from writegate_stages._dedup.window import Row, Window
 from writegate_stages._dedup.words import Terms
 from writegate_stages._pacing import Pacer
 
 if TYPE_CHECKING:
     from writegate_stages._dedup.meaning import Embedder
-
-#: All projects together hold this many windows' worth of rows.
-_WINDOWS = 4
-_MAX_PROJECTS = 256
 
 
 class Dedup(Stage):
@@ -31,7 +24,8 @@ class Dedup(Stage):
     the project's newest `window` observations. With an `embedder` (a function from texts to
     vectors, or its `module:name`), short records also match at a cosine of `similarity`.
 
-    Behind a `Gate` the whole value counts: nothing is dropped if its metadata differs.
+    Behind a `Gate` the whole value counts: nothing is dropped if its metadata differs, or if it
+    has no text.
     """
 
     needs = ("history",)
@@ -51,34 +45,30 @@ class Dedup(Stage):
             raise ValueError(f"similarity is {similarity!r}; use a number above 0, up to 1")
         self._size = int(window)
         self._terms = Terms()
-        self._content_of = partial(Content, terms=self._terms)
         self._meaning = None
         if embedder is not None:
             embed = _load(embedder)
             from writegate_stages._dedup.meaning import Meaning
 
             self._meaning = Meaning(embed, similarity)
-        self._history: History | None = None
-        self._windows: LRUCache[str, ProjectWindow] = LRUCache(
-            _WINDOWS * self._size, getsizeof=attrgetter("count")
-        )
+        #: One for each open lifespan, since an instance may stand in several gates.
+        self._open: list[Projects] = []
+        self._without_history = Projects(None, self._size, self._terms)
 
     @asynccontextmanager
     async def lifespan(self, history: History) -> AsyncIterator[None]:
-        self._history = history
-        self._windows.clear()  # The child of a fork starts with its parent's.
-        is_hosts = hasattr(history, "holds")
-        self._content_of = partial(Content, terms=self._terms, with_metadata=is_hosts)
+        projects = Projects(history, self._size, self._terms)
+        self._open.append(projects)
         try:
             yield
         finally:
-            self._history = None
-            self._windows.clear()
+            self._open.remove(projects)
 
     async def __call__(self, batch: Batch, ctx: Context) -> Batch:
         if not batch.observations:
             return batch
-        window = await self._window(ctx.project)
+        projects = self._projects()
+        window = await projects.window(ctx.project)
         # Only the history fills a window, so a batch that is never committed is never "seen".
         here = Window(len(batch.observations))
         pacer = Pacer()
@@ -86,7 +76,10 @@ class Dedup(Stage):
         kept = []
         result = batch
         for position, observation in enumerate(batch.observations, 1):
-            content = await pacer.read(self._content_of, observation)
+            content = await pacer.read(projects.content_of, observation)
+            if projects.is_hosts and not content.has_text:  # Two settings may both be `true`.
+                kept.append(observation)
+                continue
             if repeated := here.exact(content) or window.exact(content):
                 detail = f"repeats {_cite(repeated)}"
                 result = result.drop(observation, "duplicate", detail, earlier_id=repeated.id)
@@ -105,29 +98,19 @@ class Dedup(Stage):
         await here.release(pacer)
         return attrs.evolve(result, observations=kept)
 
-    async def _window(self, project: str) -> ProjectWindow:
-        window = self._windows.get(project)
-        if window is None:
-            window = ProjectWindow(self._size, self._content_of, self._holds(project))
-            self._keep(project, window)
-        if self._history:
-            await window.catch_up(self._history, project)
-            self._keep(project, window)
-        return window
+    def _projects(self) -> Projects:
+        """Those of the gate that is judging, or else those of the store that was opened last."""
+        chosen = self._without_history
+        for projects in tuple(self._open):
+            if projects.is_judging:
+                return projects
+            if not projects.is_hosts:
+                chosen = projects
+        return chosen
 
-    def _holds(self, project: str) -> Callable[[int], bool] | None:
-        """A host's items can be changed or deleted. A store's rows stay."""
-        holds = getattr(self._history, "holds", None)
-        if holds is None:
-            return None
-        return partial(holds, project)
-
-    def _keep(self, project: str, window: ProjectWindow) -> None:
-        """The cache counts a window's rows only as it goes in, so a grown one goes in again."""
-        self._windows.pop(project, None)
-        self._windows[project] = window
-        if len(self._windows) > _MAX_PROJECTS:
-            self._windows.popitem()
+    @property
+    def _history(self) -> History | None:
+        return self._projects().history
 
 
 def _cite(earlier: Row) -> str:

@@ -109,11 +109,10 @@ async def replay(
         if sys.stdin.isatty() and not click.confirm(f"{warning}; go on?", err=True):
             return 0
         complain(warning)
-    status = 0
     async with open_existing(target) as store, Pipeline(store, stages) as pipeline:
         entries = Selection(**selection).entries(store.ledger)
         if requeue:
-            await _requeue(store.ledger, entries, dry_run=dry_run, as_json=as_json)
+            status = await _requeue(store.ledger, entries, dry_run=dry_run, as_json=as_json)
         else:
             status = await _replay(pipeline, entries, dry_run=dry_run, as_json=as_json)
     if dry_run and not as_json:
@@ -149,9 +148,10 @@ async def _replay(
 
 async def _requeue(
     ledger: Ledger, entries: AsyncIterator[LedgerEntry], *, dry_run: bool, as_json: bool
-) -> None:
+) -> int:
     queued = 0
     passed_over = 0
+    foreign = False
     async for entry in entries:
         result: dict[str, Any] = {"status": "unchanged"}
         if can_requeue(entry):
@@ -163,6 +163,7 @@ async def _requeue(
             result = {"status": "requeued", "messages": count}
         elif way_back := _way_back(entry):
             complain(f"entry {entry.id} was left as it is: it {way_back}")
+            foreign |= not entry.shadow
         else:
             passed_over += 1
         if as_json:
@@ -170,6 +171,7 @@ async def _requeue(
     if not as_json:
         print(f"{queued} queued again")
         _say_passed_over(passed_over, "no source to queue")
+    return int(foreign)
 
 
 def _say_passed_over(count: int, lack: str) -> None:

@@ -8,7 +8,8 @@ import attrs
 from langgraph.store.base import BaseStore, Op, PutOp, Result
 
 from writegate import Batch, Chain, ConfigError, Context, Observation, Scope, Stage
-from writegate.integrations.langgraph.puts import PutRejected, is_put, with_flags
+from writegate.integrations.langgraph.flags import with_flags
+from writegate.integrations.langgraph.puts import PutRejected, is_put
 from writegate.integrations.sync import Bridge
 
 _TEXT_FIELDS = ("type", "title", "subtitle", "narrative")

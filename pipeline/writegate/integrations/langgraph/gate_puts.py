@@ -9,7 +9,8 @@ from langgraph.store.base import BaseStore, GetOp, Item, Op, PutOp, Result, Sear
 from langgraph.store.memory import InMemoryStore
 
 from writegate import Context, Decision, Gate, Scope
-from writegate.integrations.langgraph.puts import FLAGS, PutRejected, is_put, with_flags
+from writegate.integrations.langgraph.flags import lasting_flags, with_flags, without_flags
+from writegate.integrations.langgraph.puts import PutRejected, is_put
 
 Namespace = tuple[str, ...]
 
@@ -36,7 +37,9 @@ class GatePuts:
         results: list[Result] = []
         if reads := _reads(ops):
             results = self.inner.batch(reads)
-        decisions = [self._write(change_set) for change_set in self._change_sets(ops)]
+        decisions: list[Decision] = []
+        for change_set in self._change_sets(ops):
+            decisions.append(self._write(_after(decisions, change_set)))
         self._raise_refusal(decisions)
         return _aligned(ops, results)
 
@@ -44,13 +47,16 @@ class GatePuts:
         results: list[Result] = []
         if reads := _reads(ops):
             results = await self.inner.abatch(reads)
-        decisions = [await self._awrite(change_set) for change_set in self._change_sets(ops)]
+        decisions: list[Decision] = []
+        for change_set in self._change_sets(ops):
+            decisions.append(await self._awrite(_after(decisions, change_set)))
         self._raise_refusal(decisions)
         return _aligned(ops, results)
 
     def restore(self, entry_id: int) -> Decision:
         def load(namespace: Namespace) -> dict[str, Any]:
-            return _items(namespace, self.inner.batch([_search(namespace)]), sys.maxsize)
+            found = self.inner.batch([_search(namespace)])
+            return _unflagged(_items(namespace, found, sys.maxsize))
 
         with self.gate.restore(entry_id, existing=load) as decision:
             for key, value in decision.changes.items():
@@ -59,7 +65,8 @@ class GatePuts:
 
     async def arestore(self, entry_id: int) -> Decision:
         async def load(namespace: Namespace) -> dict[str, Any]:
-            return _items(namespace, await self.inner.abatch([_search(namespace)]), sys.maxsize)
+            found = await self.inner.abatch([_search(namespace)])
+            return _unflagged(_items(namespace, found, sys.maxsize))
 
         async with self.gate.restore(entry_id, existing=load) as decision:
             for key, value in decision.changes.items():
@@ -68,29 +75,34 @@ class GatePuts:
 
     def _write(self, change_set: _ChangeSet) -> Decision:
         namespace, keywords, ops = change_set
+        stored: dict[str, Any] = {}
 
         def load() -> dict[str, Any]:
-            return _items(namespace, self.inner.batch(self._lookups(change_set)), self.window)
+            found = self.inner.batch(self._lookups(change_set))
+            stored.update(_items(namespace, found, self.window))
+            return _unflagged(stored)
 
         with self.gate.write(namespace, _changes(ops), existing=load, **keywords) as decision:
-            if allowed := _allowed(ops, decision):
+            if allowed := _allowed(ops, decision, stored):
                 self.inner.batch(allowed)
         return decision
 
     async def _awrite(self, change_set: _ChangeSet) -> Decision:
         namespace, keywords, ops = change_set
+        stored: dict[str, Any] = {}
 
         async def load() -> dict[str, Any]:
             found = await self.inner.abatch(self._lookups(change_set))
-            return _items(namespace, found, self.window)
+            stored.update(_items(namespace, found, self.window))
+            return _unflagged(stored)
 
         async with self.gate.write(namespace, _changes(ops), existing=load, **keywords) as decision:
-            if allowed := _allowed(ops, decision):
+            if allowed := _allowed(ops, decision, stored):
                 await self.inner.abatch(allowed)
         return decision
 
     def _change_sets(self, ops: Sequence[Op]) -> list[_ChangeSet]:
-        """One for each namespace and context. A delete joins the first of its namespace."""
+        """One for each namespace and context. A delete joins the last of its namespace."""
         last = {(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
         change_sets: list[_ChangeSet] = []
         for op in sorted(last.values(), key=lambda op: not is_put(op)):
@@ -99,7 +111,7 @@ class GatePuts:
             if is_put(op):
                 fitting = [each for each in fitting if each.keywords == keywords]
             if fitting:
-                fitting[0].ops[op.key] = op
+                fitting[-1].ops[op.key] = op
             else:
                 change_sets.append(_ChangeSet(op.namespace, keywords, {op.key: op}))
         return change_sets
@@ -153,22 +165,29 @@ def _items(namespace: str | Namespace, results: list[Result], window: int) -> di
     own = [item for item in found if tuple(item.namespace) == _as_tuple(namespace)]
     newest = sorted(own, key=lambda item: item.updated_at)[-window:]
     changed = [item for item in results[1:] if isinstance(item, Item)]
-    return {item.key: _without_flags(item.value) for item in (*newest, *changed)}
+    return {item.key: item.value for item in (*newest, *changed)}
+
+
+def _unflagged(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: without_flags(value) for key, value in values.items()}
 
 
 def _changes(ops: dict[str, PutOp]) -> dict[str, Any]:
-    return {key: _without_flags(op.value) for key, op in ops.items()}
+    return {key: without_flags(op.value) for key, op in ops.items()}
 
 
-def _allowed(ops: dict[str, PutOp], decision: Decision) -> list[Op]:
-    return [
-        ops[key]._replace(value=with_flags(value, decision.flags.get(key, ())))
-        for key, value in decision.changes.items()
-    ]
+def _after(decisions: Sequence[Decision], change_set: _ChangeSet) -> _ChangeSet:
+    """A refusal in an earlier change set of the same call and namespace cancels the deletes too."""
+    if not any(each.refused and each.namespace == change_set.namespace for each in decisions):
+        return change_set
+    puts = {key: op for key, op in change_set.ops.items() if is_put(op)}
+    return change_set._replace(ops=puts)
 
 
-def _without_flags(value: Any) -> Any:
-    """Flags are the gate's remarks on a value, and no part of it."""
-    if not isinstance(value, dict) or FLAGS not in value:
-        return value
-    return {key: item for key, item in value.items() if key != FLAGS}
+def _allowed(ops: dict[str, PutOp], decision: Decision, stored: dict[str, Any]) -> list[Op]:
+    allowed: list[Op] = []
+    for key, value in decision.changes.items():
+        flags = lasting_flags(stored.get(key), value)
+        flags += [flag for flag in decision.flags.get(key, ()) if flag not in flags]
+        allowed.append(ops[key]._replace(value=with_flags(value, flags)))
+    return allowed

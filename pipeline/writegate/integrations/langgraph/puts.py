@@ -1,9 +1,8 @@
 """What the two ways of gating a put share."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from writegate import Flag, Reject, WritegateError
+from writegate import Reject, WritegateError
 
 # The package imports this module first, so that a missing extra is named.
 try:
@@ -13,9 +12,6 @@ except ImportError as error:
         "langgraph is not installed; it comes with writegate's extra 'langgraph': "
         'run pip install ".[langgraph]" in the writegate checkout'
     ) from error
-
-#: The key of a stored value under which its flags stand.
-FLAGS = "writegate_flags"
 
 
 class PutRejected(WritegateError):
@@ -36,15 +32,11 @@ class PutRejected(WritegateError):
         self.detail = reject.detail
         self.entry_id = entry_id
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A task queue pickles the exception that ends a job."""
+        return type(self), (Reject(self.reason, self.detail, stage=self.stage), self.entry_id)
+
 
 def is_put(op: object) -> bool:
     """A `PutOp` without a value is a delete."""
     return isinstance(op, PutOp) and op.value is not None
-
-
-def with_flags(value: Any, flags: Iterable[Flag]) -> Any:
-    """Only a mapping has a place for them."""
-    marks = [{"code": flag.code, "detail": flag.detail} for flag in flags]
-    if not marks or not isinstance(value, dict):
-        return value
-    return {**value, FLAGS: marks}
