@@ -3,7 +3,7 @@
 import anyio
 import attrs
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.samples import CTX, SECRET, batch, ledger, reply, stored_titles
@@ -74,18 +74,71 @@ def keep_last_fact(found):
 
 
 @pytest.mark.parametrize(
-    ("edit", "reason"), [(drop_two_facts, "passing"), (keep_last_fact, "removed")]
+    ("edit", "reason", "entries"),
+    [
+        (drop_two_facts, "passing", [["rain today"], ["lunch soon"]]),
+        (keep_last_fact, "removed", [["rain today", "lunch soon"]]),
+    ],
 )
-async def test_facts(memory, edit, reason):
+async def test_facts(memory, edit, reason, entries):
     """Each fact that a stage takes out is in the ledger, under its observation's title."""
     given = Observation(title="Notes", facts=["rain today", "lunch soon", "uses UTC"])
     outcome = await gate(memory, Batch([given]), editing(edit))
     assert outcome.batch.observations[0].facts == ("uses UTC",)
     assert [(e.reason, *e.batch.observations) for e in await ledger(memory)] == [
-        (reason, Observation(title="Notes", facts=[fact])) for fact in given.facts[:2]
+        (reason, Observation(title="Notes", facts=facts)) for facts in entries
     ]
     with pytest.raises(ValueError, match="does not have this fact"):
         Batch([given]).drop_fact(given, "other", "x")
+
+
+DEPLOY = Observation(
+    title="Deploy", narrative="The canary runs first", facts=["uses blue and green", "needs a VPN"]
+)
+
+
+@pytest.mark.parametrize(
+    ("fields", "lost"),
+    [
+        ({"facts": ["uses blue", "uses green"]}, {"facts": ["needs a VPN"]}),
+        ({"facts": ["uses blue and green", "reviewed"]}, {"facts": ["needs a VPN"]}),
+        ({"facts": ["needs a VPN", "reviewed"]}, {"facts": ["uses blue and green"]}),
+        ({"narrative": None}, {"narrative": DEPLOY.narrative}),
+        ({"title": ""}, {}),
+        ({"facts": ["uses blue and green", "needs [a tunnel]"]}, None),
+        ({"facts": ["nutzt Blau und Grün", "braucht Tunnel"]}, None),
+        ({"facts": DEPLOY.facts[::-1]}, None),
+        ({"narrative": None, "facts": [*DEPLOY.facts, DEPLOY.narrative]}, None),
+    ],
+    ids=str,
+)
+async def test_parts_of_a_kept_observation(fields, lost):
+    """A fact or a field that is gone is found, whatever the count. A rewritten one is not gone."""
+    edit = editing(lambda _: Batch([attrs.evolve(DEPLOY, **fields)]))
+    result = await Chain([edit]).run(Batch([DEPLOY]), CTX)
+    expected = [] if lost is None else [Observation(title="Deploy", **lost)]
+    assert [each.observation for each in result.dropped] == expected
+
+
+async def test_field_of_a_summary():
+    """One that a stage empties is dropped alone."""
+    given = Batch(summary=attrs.evolve(ZEBRA, request="ship it"))
+    edit = editing(lambda _: Batch(summary=Summary(request="Ship it!")))
+    assert [each.summary for each in (await Chain([edit]).run(given, CTX)).dropped] == [ZEBRA]
+
+
+async def test_large_source_is_kept_once(memory):
+    """Or the ledger would grow with the number of drops times its size."""
+
+    def drop_all_but_one(found):
+        for observation in found.observations[1:]:
+            found = found.drop(observation, "no")
+        return found
+
+    async with Pipeline(memory) as pipeline:
+        pipeline.register(editing(drop_all_but_one))
+        await pipeline.process(batch(*"abcd"), CTX, source="word " * 10_000)
+    assert [entry.source is not None for entry in await ledger(memory)] == [True, False, False]
 
 
 def split_first(found):
@@ -102,6 +155,7 @@ def split_first(found):
         (["step 1", "step 2"], lambda _: batch("step 2", "step 3"), ["step 1"]),
         (["same", "same"], lambda b: Batch(b.observations[:1]), ["same"]),
         (["cache", "retry"], lambda _: batch("Retry!", "Cache!"), []),
+        (["修复了登录页面的错误"], lambda _: batch("修复了登入页面的错误"), []),
         (["cache"], lambda b: Batch([attrs.evolve(b.observations[0], title="other")]), []),
     ],
 )
@@ -112,7 +166,8 @@ async def test_removal_among_other_changes(titles, edit, gone):
 
 async def test_scrubbing_is_no_removal():
     """An observation that was nothing but a secret has still only been scrubbed."""
-    given = Batch([Observation(title=SECRET, metadata={"key": SECRET})])
+    only_secret = Observation(title=SECRET, metadata={"key": SECRET})
+    given = Batch([only_secret, Observation(facts=["kept", SECRET])])
     assert (await Chain([Redact()]).run(given, CTX)).dropped == ()
 
 
@@ -180,6 +235,10 @@ def _edit(kind, at, found):
             del observations[at]
         case "forget_fact":
             observations[at] = attrs.evolve(one, facts=one.facts[1:])
+        case "swap_fact" if len(one.facts) > 1:
+            observations[at] = attrs.evolve(one, facts=[*one.facts[1:], one.facts[1] + " too"])
+        case "blank":
+            observations[at] = attrs.evolve(one, title=None, facts=[])
         case "replace":
             observations[at] = Observation(title="something else")
         case "rebuild":
@@ -193,11 +252,13 @@ def _edit(kind, at, found):
     return Batch(observations, found.summary)
 
 
-KINDS = "drop drop_fact forget_summary forget forget_fact replace rebuild split add reverse"
+KINDS = """drop drop_fact forget_summary forget forget_fact swap_fact blank replace rebuild split
+           add reverse"""
 EDITS = st.lists(st.tuples(st.sampled_from(KINDS.split()), st.integers(0, 4)), max_size=3)
 
 
 @settings(max_examples=150)
+@example(1, [[("swap_fact", 0), ("swap_fact", 0)]])
 @given(st.integers(1, 4), st.lists(EDITS, min_size=1, max_size=3))
 def test_every_record_is_stored_or_in_the_ledger(count, stages):
     """Under random edits, several to a stage, no title, fact or summary goes missing."""

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from typing import TypeVar, TypeVarTuple
 
 import anyio
@@ -14,6 +15,8 @@ Args = TypeVarTuple("Args")
 
 #: Has one event loop call a function soon. Any thread may use it.
 Scheduler = Callable[..., object]
+
+_is_off_loop = ContextVar("is_off_loop", default=False)
 
 
 @asynccontextmanager
@@ -48,8 +51,41 @@ async def service(run: Callable[[], Awaitable[object]]) -> AsyncIterator[None]:
 
 
 async def in_thread(function: Callable[[*Args], T], *args: *Args) -> T:
-    """Run long work off the event loop. A cancellation does not wait for it."""
-    return await anyio.to_thread.run_sync(function, *args, abandon_on_cancel=True)
+    """Run long work off the event loop. A cancellation does not wait for it.
+
+    It does not queue for anyio's shared threads: the host may keep those busy past any deadline.
+    """
+
+    def run() -> T:
+        _is_off_loop.set(True)
+        return function(*args)
+
+    limiter = anyio.CapacityLimiter(1)
+    return await anyio.to_thread.run_sync(run, abandon_on_cancel=True, limiter=limiter)
+
+
+def from_any_thread(function: Callable[[str], T]) -> Callable[[str], T]:
+    """A host's function, such that a call which fails within `in_thread` is repeated on the loop.
+
+    It may hold something that works only in the thread that made it, as a sqlite3 connection does.
+    """
+    if not _is_off_loop.get():
+        return function
+
+    def call(text: str) -> T:
+        try:
+            return function(text)
+        except Exception:
+            return anyio.from_thread.run_sync(function, text)
+
+    return call
+
+
+def leaves(error: BaseException) -> list[BaseException]:
+    """The exceptions in a group, as a task group raises it, or else this one."""
+    if isinstance(error, BaseExceptionGroup):
+        return [leaf for each in error.exceptions for leaf in leaves(each)]
+    return [error]
 
 
 def is_failure(error: BaseException) -> bool:

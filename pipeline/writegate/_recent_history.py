@@ -13,7 +13,7 @@ from writegate._unique_keys import keys_of
 class RecentHistory:
     """The newest observations and keys that this process has seen committed. Ids count from 1.
 
-    Every batch of a host's store is added, and most are never read. So adding only appends, and
+    Most batches of a host's store are never read back. So adding only appends, and
     reading goes back through the commits of all projects.
     """
 

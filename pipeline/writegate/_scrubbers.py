@@ -5,7 +5,7 @@ from typing import TypeVar, cast
 
 import attrs
 
-from writegate._concurrency import in_thread, is_failure
+from writegate._concurrency import from_any_thread, in_thread, is_failure
 from writegate._failures import failure
 from writegate._records import Batch, Context, Redaction, Reject, is_large
 from writegate._scrubbing import Change, find_changes, scrubbed
@@ -41,7 +41,7 @@ class Scrubbers:
         """Scrub what is to be stored. If a scrubber fails, it must not be stored at all."""
         for name, stage in self._stages:
             try:
-                value = scrubbed(value, stage.scrub)
+                value = scrubbed(value, from_any_thread(stage.scrub))
             except BaseException as error:
                 if not is_failure(error):
                     raise
@@ -67,7 +67,7 @@ class Scrubbers:
             return value
         try:
             for _, stage in self._stages:
-                value = scrubbed(value, _withholding(stage.scrub))
+                value = scrubbed(value, _withholding(from_any_thread(stage.scrub)))
         except Exception:  # It cannot even be walked, as with metadata that holds itself.
             return _withheld(value)
         return value
@@ -76,7 +76,7 @@ class Scrubbers:
 def _changes(value: object, stage: Stage) -> list[Change]:
     """A scrubber that fails has redacted nothing. The failure is reported where it scrubs."""
     try:
-        return find_changes(value, stage.scrub)
+        return find_changes(value, from_any_thread(stage.scrub))
     except BaseException as error:
         if not is_failure(error):
             raise

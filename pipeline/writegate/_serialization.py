@@ -70,7 +70,15 @@ def loosely(value: object, within: tuple[int, ...] = ()) -> Any:
     try:
         return json.loads(to_json(value))
     except (TypeError, ValueError):
+        return spelled(value)
+
+
+def spelled(value: object) -> str:
+    """`str(value)`, or the name of its type if that fails."""
+    try:
         return str(value)
+    except Exception:
+        return f"[{type(value).__name__}]"
 
 
 def _plain_fields(record: Any) -> object:
@@ -80,7 +88,7 @@ def _plain_fields(record: Any) -> object:
     try:
         return to_plain(record)
     except Exception:
-        return attrs.asdict(record, recurse=False)
+        return {each.name: getattr(record, each.name, None) for each in attrs.fields(type(record))}
 
 
 def to_plain(record: object, *, defaults: bool = False) -> Any:

@@ -6,10 +6,10 @@ from typing import NamedTuple, Protocol
 
 import attrs
 
-from writegate._concurrency import in_thread, is_failure
+from writegate._concurrency import from_any_thread, in_thread, is_failure
 from writegate._drops import account
 from writegate._failures import failure, nothing_left, overrun
-from writegate._records import Batch, Context, Reject, check_batch, is_large
+from writegate._records import Batch, Context, Reject, check_batch, check_reject, is_large
 from writegate._scrubbers import Scrubbers
 from writegate._stage import Stage, StageLike, check_methods, name_of, overrides
 
@@ -73,9 +73,10 @@ class Steps:
 async def _read_result(result: object, given: Batch, name: str, stage: StageLike) -> Batch | Reject:
     if result is None:
         result = Reject("rejected", "the stage returned None")
-    if isinstance(result, Reject):
-        return attrs.evolve(result, stage=name, dropped=given.dropped)
     try:
+        if isinstance(result, Reject):
+            check_reject(result)
+            return attrs.evolve(result, stage=name, dropped=given.dropped)
         if not isinstance(result, Batch):
             raise TypeError(f"returned {type(result).__name__}, not Batch, Reject or None")
         if is_large(given.observations, result.observations):
@@ -89,7 +90,7 @@ def _read_batch(result: Batch, given: Batch, name: str, stage: StageLike) -> Bat
     check_batch(result)
     scrub = None
     if overrides(stage, "scrub"):
-        scrub = stage.scrub
+        scrub = from_any_thread(stage.scrub)
     batch = account(given, result, name, scrub)
     if batch.observations or batch.summary:
         return batch

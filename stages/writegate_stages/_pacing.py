@@ -7,6 +7,7 @@ from typing import TypeVar
 import anyio
 
 from writegate import Observation
+from writegate_stages._threads import in_thread
 
 T = TypeVar("T")
 
@@ -37,7 +38,7 @@ class Pacer:
         """
         await self.pause_if_due()
         if _is_long(observation):
-            return await anyio.to_thread.run_sync(reader, observation, abandon_on_cancel=True)
+            return await in_thread(reader, observation)
         return reader(observation)
 
 

@@ -1,8 +1,10 @@
 """A host's own store."""
 
 import errno
+import gc
 import socket
 import ssl
+import weakref
 from types import SimpleNamespace
 from urllib.error import HTTPError, URLError
 
@@ -33,7 +35,10 @@ def from_requests(status):
         (from_urllib(413), "abandoned"),
         (from_requests(422), "abandoned"),
         (OSError(errno.ENAMETOOLONG, "no"), "abandoned"),
-        (FileNotFoundError(errno.ENOENT, "no"), "abandoned"),
+        (FileNotFoundError(errno.ENOENT, "no", "notes/a/b.md"), "abandoned"),
+        (ExceptionGroup("", [ConnectionError(), ValueError()]), "abandoned"),
+        (ExceptionGroup("", [ConnectionError()]), "deferred"),
+        (FileNotFoundError(errno.ENOENT, "no such socket"), "deferred"),
         (from_urllib(401), "deferred"),
         (from_urllib(429), "deferred"),
         (from_requests(503), "deferred"),
@@ -82,3 +87,17 @@ def test_ledger_that_is_a_path():
     """The mistake is named at once."""
     with pytest.raises(TypeError, match="open_store"):
         Pipeline(MemoryStore(), ledger="ledger.db")
+
+
+async def test_nothing_is_held_for_no_reader():
+    """Without a stage that could read the history, a stored batch is let go."""
+
+    class Forgets:
+        async def save(self, found, ctx):
+            saved.append(weakref.ref(found.observations[0]))
+
+    saved = []
+    async with Pipeline(Forgets()) as pipeline:
+        await pipeline.process(batch("a"), CTX)
+        gc.collect()
+        assert [each() for each in saved] == [None]

@@ -61,3 +61,20 @@ class WaitsForService(Stage):
 
     async def __call__(self, batch, ctx):
         return batch
+
+
+class ExitsInATask(Stage):
+    async def __call__(self, batch, ctx):
+        async def leave():
+            sys.exit(3)
+
+        await asyncio.gather(leave())
+
+
+class Panic(BaseException):
+    pass
+
+
+class PanicsWhenBuilt(Blocks):
+    def __init__(self):
+        raise Panic

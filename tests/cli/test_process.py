@@ -93,6 +93,27 @@ def test_second_signal_ends_a_blocked_process(cli, way):
     assert sql("writegate.db", "SELECT count(*) FROM inbox") == [(1,)]
 
 
+def test_exit_in_a_task_of_a_stage(cli):
+    """It stops asyncio's loop, and still costs only its own batch."""
+    configure("ExitsInATask")
+    cli("enqueue", write_events("in.jsonl", event("a"), event("b")))
+    with working("--config", "gate.yaml", "--drain") as process:
+        assert process.wait(60) == 0
+    assert sql("writegate.db", "SELECT reason FROM ledger") == [("exception",)] * 2
+
+
+def test_panic_during_a_reload(cli):
+    """The reload fails, and the worker goes on."""
+    configure("WaitsForService")
+    with working("--config", "gate.yaml") as process:
+        wait_for(process, "started")
+        configure("PanicsWhenBuilt")
+        process.send_signal(signal.SIGHUP)
+        wait_for(process, "reload_failed")
+        process.terminate()
+        assert process.wait(20) == 0
+
+
 @pytest.mark.parametrize("words", [["run", "in.jsonl"], ["work", "--drain"], ["audit", "in.jsonl"]])
 def test_abandoned_threads(cli, words):
     """A thread that a stage has given up on does not keep a finished command alive."""

@@ -10,9 +10,9 @@ import anyio
 import pytest
 
 from tests.samples import CTX, QUOTA, batch, context, events_named, ledger, reply
-from writegate import ConfigError, Pipeline, Stage, load_config
+from writegate import ConfigError, Pipeline, Stage, StoreUnavailable, load_config
 from writegate.testing import MemoryStore, RecordingClaim
-from writegate_stages import Dedup
+from writegate_stages import Dedup, Redact
 
 pytestmark = pytest.mark.anyio
 
@@ -98,6 +98,69 @@ async def test_stalled_history_is_an_outage(memory, clock, monkeypatch):
         outcomes = await process_all(pipeline, *"abc")
     assert set(outcomes.values()) == {("deferred", "store_unavailable")}
     assert await ledger(memory) == []
+
+
+class Reads(Stage):
+    def __init__(self, how):
+        self.how = how
+
+    @asynccontextmanager
+    async def lifespan(self, history):
+        self.history = history
+        if self.how == "lifespan":
+            await history.recent("shop")
+        yield
+
+    async def __call__(self, found, ctx):
+        if self.how == "search":
+            await self.history.search("word")
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self.history.recent, ctx.project)
+        return found
+
+
+@pytest.mark.parametrize("stalls", [True, False])
+@pytest.mark.parametrize("how", ["lifespan", "search", "task group"])
+async def test_outage_however_the_store_is_read(memory, clock, monkeypatch, how, stalls):
+    """Whether the store stalls or fails."""
+
+    async def unavailable(*_, **__):
+        if stalls:
+            await clock.hang()
+        raise StoreUnavailable("down")
+
+    monkeypatch.setattr(memory, "recent", unavailable)
+    monkeypatch.setattr(memory, "search", unavailable)
+    async with Pipeline(memory, stage_timeout=0.2) as pipeline:
+        pipeline.register(Reads(how))
+        assert await process_all(pipeline, "a") == {"a": ("deferred", "store_unavailable")}
+
+
+async def test_time_in_other_threads_is_shared_out(clock, monkeypatch):
+    """Threads that compute take turns, so three batches need three times as long as one."""
+    monkeypatch.setattr("writegate._pipeline.timeouts.process_time", clock.now)
+    monkeypatch.setattr("writegate._pipeline.timeouts.thread_time", lambda: 0)
+
+    async def computes(found, ctx):
+        await clock.wait(2)
+        return found
+
+    async with Pipeline(MemoryStore(), stage_timeout=1) as pipeline:
+        pipeline.register(computes)
+        assert set((await process_all(pipeline, *"abc")).values()) == {("stored", None)}
+        assert await process_all(pipeline, "alone") == {"alone": ("errored", "timeout")}
+
+
+async def test_hosts_threads_are_all_busy():
+    """The engine and the built-in stages do not wait for them."""
+    shared = anyio.to_thread.current_default_thread_limiter()
+    shared.total_tokens = 1
+    async with shared, Pipeline(MemoryStore()) as pipeline:
+        pipeline.register(Redact())
+        pipeline.register(Dedup())
+        with anyio.fail_after(60):
+            outcome = await pipeline.process(reply("word " * 30_000), CTX)
+    assert outcome.status == "stored"
 
 
 async def test_hang_beside_healthy_reads_is_no_outage(memory, clock, monkeypatch):

@@ -56,3 +56,15 @@ async def test_observer_that_exits(memory, error):
             await Worker(pipeline, observer).run(drain=True)
     assert [entry.reason for entry in await ledger(memory)] == ["observer_failed"]
     assert await stored_titles(memory) == ["good"]
+
+
+async def test_observer_that_changes_a_message(memory):
+    """The ledger's source is the message as it was queued."""
+
+    async def observer(messages):
+        return messages[0].body.pop("output")
+
+    await memory.inbox.enqueue(Message("a", CTX, {"output": "no record"}))
+    async with Pipeline(memory) as pipeline:
+        await Worker(pipeline, observer).run(drain=True)
+    assert [entry.source for entry in await ledger(memory)] == [[{"output": "no record"}]]

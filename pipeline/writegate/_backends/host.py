@@ -47,7 +47,8 @@ class HostBackend:
             if with_keys and (taken := await self.taken(all_keys(batch, ctx))):
                 return Result("conflict", taken=taken)
             await self._store.save(batch, ctx)
-            self._recent.add(batch.observations, ctx, with_keys=with_keys)
+            if with_keys or commit.has_readers:
+                self._recent.add(batch.observations, ctx, with_keys=with_keys)
         if self._ledger is None:
             return _WRITTEN
         return await self._ledger.commit(commit._replace(batch=None), finish)

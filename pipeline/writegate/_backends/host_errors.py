@@ -25,6 +25,8 @@ _CAUSED_BY_DATA = (
 
 
 def is_outage(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return all(map(is_outage, error.exceptions))
     if isinstance(error, StoreUnavailable):
         return True
     if isinstance(error, OSError):
@@ -37,6 +39,8 @@ def _is_system_outage(error: OSError) -> bool:
     if status := _http_status(error):
         return status >= 500 or status in _HTTP_OUTAGES
     if isinstance(error, ConnectionError | TimeoutError):
+        return True
+    if error.errno == errno.ENOENT and error.filename is None:  # a Unix socket with no server
         return True
     is_bad_data = isinstance(error, ValueError | FileNotFoundError | FileExistsError)
     is_bad_certificate = hasattr(error, "verify_code")  # It is a ValueError too.

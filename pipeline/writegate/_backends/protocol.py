@@ -20,6 +20,8 @@ class Commit(NamedTuple):
     lease: Lease | None
     #: The id of the ledger entry that is being replayed.
     replaces: int | None
+    #: Whether any stage could read the batch back as history.
+    has_readers: bool
 
 
 class Finish(Protocol):

@@ -3,7 +3,7 @@
 import functools
 import re
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -73,7 +73,7 @@ def duration(text: str | timedelta) -> timedelta:
     raise click.BadParameter(f"{text!r} is not a duration such as 90s, 15m, 12h or 30d")
 
 
-def asynchronous(command: Callable[P, Awaitable[T]]) -> Callable[P, T]:
+def asynchronous(command: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
     @functools.wraps(command)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
         return run_loop(functools.partial(command, *args, **kwargs))

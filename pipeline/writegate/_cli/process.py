@@ -4,11 +4,10 @@ import asyncio
 import os
 import sys
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import TextIO, TypeVar
-
-import anyio
+from contextlib import suppress
+from typing import Any, TextIO, TypeVar
 
 T = TypeVar("T")
 
@@ -37,14 +36,25 @@ def flush_or_discard(stream: TextIO) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def run_loop(command: Callable[[], Awaitable[T]]) -> T:
+def run_loop(command: Callable[[], Coroutine[Any, Any, T]]) -> T:
     """Run a command on an event loop that closes without waiting for abandoned threads."""
 
-    async def run() -> T:
-        asyncio.get_running_loop().set_default_executor(_AbandoningExecutor())
-        return await command()
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        loop.set_default_executor(_AbandoningExecutor())
+        task = loop.create_task(command())
+        while not task.done():
+            # asyncio lets `sys.exit()` in any task stop the loop. Whoever awaits that task, as a
+            # stage or an observer may, gets the exception once the loop goes on.
+            with suppress(SystemExit):
+                runner.run(_until_done(task))
+        return task.result()
 
-    return anyio.run(run)
+
+async def _until_done(task: asyncio.Task[Any]) -> None:
+    """Ctrl-C cancels this, and so the task."""
+    with suppress(Exception):
+        await task
 
 
 class _AbandoningExecutor(ThreadPoolExecutor):

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeVar, overload
 import attrs
 import cattrs
 
+from writegate._concurrency import is_failure
 from writegate._config.formats import read
 from writegate._config.messages import show, show_name
 from writegate._errors import ConfigError
@@ -114,7 +115,9 @@ def _entry(item: object, _: type) -> Entry:
 def _construct(entry: Entry, base: type[T], where: str) -> T:
     try:
         kind = pkgutil.resolve_name(entry.target)
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        if not is_failure(error):
+            raise
         raise ConfigError(f"{where} cannot be imported: {type(error).__name__}: {error}") from error
     if not (isinstance(kind, type) and issubclass(kind, base)):
         cause = TypeError(f"{entry.target} is not a subclass of {base.__name__}")
@@ -123,5 +126,7 @@ def _construct(entry: Entry, base: type[T], where: str) -> T:
         if issubclass(kind, Stage):
             check_methods(kind)
         return kind(**copy.deepcopy(entry.kwargs))
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        if not is_failure(error):
+            raise
         raise ConfigError(f"{where} cannot be built: {type(error).__name__}: {error}") from error

@@ -1,13 +1,11 @@
 """One submission's way: wait for its turn, parse, judge, settle, report."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from anyio.lowlevel import cancel_shielded_checkpoint
 
 from writegate._backends import Backend
-from writegate._concurrency import in_thread, is_failure
+from writegate._concurrency import in_thread, is_failure, leaves
 from writegate._errors import StoreUnavailable
 from writegate._failures import failure
 from writegate._log import Log
@@ -18,24 +16,19 @@ from writegate._pipeline.sessions import Sessions, Ticket
 from writegate._pipeline.settlement import Settled, Settlement
 from writegate._pipeline.snapshots import NO_SNAPSHOT, take_snapshot
 from writegate._pipeline.timeouts import Deadline, Shield, Watchdog
-from writegate._pipeline.values import CANCELLED, REPEATED, Case, Submission, Verdict, verdict_on
+from writegate._pipeline.values import (
+    CANCELLED,
+    REPEATED,
+    Case,
+    Settings,
+    Submission,
+    Verdict,
+    verdict_on,
+)
 from writegate._records import Batch, NoBatch, Outcome, Reject, is_large
 from writegate._replies import too_many
 from writegate._stage import overrides
 from writegate._steps import Hook, StageResult
-
-
-class Settings(NamedTuple):
-    """The keywords of `Pipeline` that the engine and the worker go by."""
-
-    stage_timeout: float
-    commit_timeout: float
-    max_attempts: int
-    retry_delay: float
-    stall_after: int
-    shadow: bool
-    max_observations: int
-    parse: Callable[[str, str | None], Batch | NoBatch]
 
 
 class Engine:
@@ -51,9 +44,7 @@ class Engine:
         self.gating = Gating(configured, self.log, settings.stage_timeout, self.watchdog)
         self.sessions = Sessions()
         self.subscribers = Subscribers(self.log)
-        self._settlement = Settlement(
-            backend, self.log, settings.max_attempts, settings.retry_delay, settings.shadow
-        )
+        self._settlement = Settlement(backend, self.gating.registry, self.log, settings)
         self._reporter = Reporter(self.log, settings.stall_after)
 
     def check_open(self) -> None:
@@ -165,8 +156,8 @@ class Engine:
         if not chain.steps.stages:
             return verdict_on(content)
         result = await self.gating.judge(chain, content, submission.context, stage_us, hook, shield)
-        if isinstance(result, Reject) and isinstance(result.error, StoreUnavailable):
-            return self._settlement.store_failure(result.error)
+        if isinstance(result, Reject) and (outage := _outage_in(result)):
+            return self._settlement.store_failure(outage)
         return verdict_on(result)
 
     def _within_limits(self, batch: Batch) -> Batch | NoBatch:
@@ -199,6 +190,14 @@ class Engine:
         if self.subscribers.streams:
             self.subscribers.publish(outcome)
         return outcome
+
+
+def _outage_in(reject: Reject) -> StoreUnavailable | None:
+    """A stage that could not read the history has found an outage, not a bad batch."""
+    if reject.error is None:
+        return None
+    outages = [each for each in leaves(reject.error) if isinstance(each, StoreUnavailable)]
+    return next(iter(outages), None)
 
 
 def _note_scrubbing(before_scrubbers: list[Batch], step: StageResult) -> None:

@@ -6,7 +6,7 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
-from typing import Any, Self
+from typing import Self
 
 from writegate._concurrency import in_thread, is_failure, service, task_group
 from writegate._config import Config
@@ -16,8 +16,9 @@ from writegate._log import Log
 from writegate._pipeline.lifespans import Lifespan
 from writegate._pipeline.registry import Chains, Configured, Registry, ScopeChain, build
 from writegate._pipeline.timeouts import Deadline, Shield, StageTimer, Watchdog
+from writegate._pipeline.watched_history import WatchedHistory
 from writegate._protocols import History
-from writegate._records import Batch, Context, Observation, Reject, Stored
+from writegate._records import Batch, Context, Reject
 from writegate._stage import name_of
 from writegate._steps import Hook
 
@@ -38,7 +39,7 @@ class Gating:
     @asynccontextmanager
     async def open(self, history: History, *, lazily: bool = False) -> AsyncIterator[Self]:
         """Start the stages or raise `ConfigError`; `lazily` leaves that to the first batch."""
-        self._history = _WatchedHistory(history, self.watchdog)
+        self._history = WatchedHistory(history, self.watchdog)
         async with service(self.watchdog.run), task_group() as self._holders:
             try:
                 if not lazily:
@@ -121,9 +122,11 @@ class Gating:
         waited_for_store = timer.waited_for_store
         timer.stage_ended(stage)
         if waited_for_store:
-            stall = StoreUnavailable(f"the history was not read within {self._timeout:g} s")
-            return failure("timeout", stall, stage)
+            return failure("timeout", self._stall(), stage)
         return overrun(self._timeout, stage)
+
+    def _stall(self) -> StoreUnavailable:
+        return StoreUnavailable(f"the history was not read within {self._timeout:g} s")
 
     async def _start_all(self, chains: Chains) -> None:
         for chain in chains.values():
@@ -132,31 +135,16 @@ class Gating:
                 raise StartError(message) from refusal.error
 
     async def _start(self, lifespan: Lifespan) -> BaseException | None:
+        deadline = Deadline(self.watchdog, self._timeout)
         try:
-            with Deadline(self.watchdog, self._timeout):
+            with deadline:
                 await lifespan.open(self._holders, self._history)
         except BaseException as error:
             if not is_failure(error):
                 raise
             if not lifespan.is_open:
                 lifespan.close()  # The next batch that needs this stage starts it afresh.
+            if deadline.waited_for_store:
+                return self._stall()
             return error
         return None
-
-
-class _WatchedHistory:
-    """The history as stages get it: the watchdog knows while they are waiting for the store."""
-
-    def __init__(self, history: History, watchdog: Watchdog) -> None:
-        self._history = history
-        self._watchdog = watchdog
-
-    async def recent(
-        self, project: str, *, after: int = 0, limit: int = 100
-    ) -> Sequence[Stored[Observation]]:
-        with self._watchdog.store_read():
-            return await self._history.recent(project, after=after, limit=limit)
-
-    def __getattr__(self, name: str) -> Any:
-        """A stage may use more of a store than the protocol has, such as `search`."""
-        return getattr(self._history, name)

@@ -8,7 +8,8 @@ import attrs
 
 from writegate._citations import cited_id
 from writegate._pipeline.values import Verdict
-from writegate._records import Batch, Context, LedgerEntry, Owner
+from writegate._records import Batch, Context, LedgerEntry, Owner, is_large
+from writegate._serialization import spelled
 from writegate._sql.ledger import dropped_entry
 
 MAX_TEXT = 64 * 1024
@@ -51,15 +52,19 @@ def entries_for(result: Batch | Refused, origin: Origin) -> list[LedgerEntry]:
         entries = [dropped_entry(each, origin.context) for each in result.dropped]
         if result.unread:
             entries.append(_unread(result, origin))
-    shared = {"source": origin.source, "message_ids": origin.message_ids, "owner": origin.owner}
-    return [attrs.evolve(entry, **shared) for entry in entries]
+    entries = [attrs.evolve(entry, owner=origin.owner) for entry in entries]
+    with_source = len(entries)
+    if is_large(*[origin.source] * with_source):  # Or the ledger would grow with their product.
+        with_source = 1
+    source = {"source": origin.source, "message_ids": origin.message_ids}
+    return [attrs.evolve(each, **source) for each in entries[:with_source]] + entries[with_source:]
 
 
 def excerpt(text: object, scrub: Callable[[str], str] = str) -> Excerpt:
     """As much of a text as the ledger keeps. The note of a cut is added after scrubbing."""
     if not text:
         return Excerpt(None)
-    whole = str(text)
+    whole = spelled(text)
     start = shown_to_scrubbers(whole)
     clean = scrub(start)
     if len(start) == len(whole) and len(clean) <= MAX_TEXT:

@@ -29,6 +29,7 @@ from writegate._records import (
 )
 from writegate._scrubbers import Scrubbers
 from writegate._serialization import loosely
+from writegate._sql.leases import EncodedMessages
 
 _REFUSALS = (Status.REJECTED, Status.ERRORED, Status.UNPARSED, Status.ABANDONED)
 
@@ -65,6 +66,12 @@ def scrub_out(case: Case, verdict: Verdict, owner: Owner) -> Outgoing:
             text = excerpt(_text_of(case), scrubbers.for_report)
             entries = entries_for(Refused(verdict, batch, text), _origin(case, context, owner))
     return Outgoing(context, verdict, batch, entries, redactions)
+
+
+def without_content(case: Case, verdict: Verdict) -> Outgoing:
+    """For a deferral whose content cannot even be read. Its reason is writegate's own."""
+    context = case.scrubbers.for_report(case.submission.context)
+    return Outgoing(context, Verdict(verdict.status, verdict.reason, error=verdict.error), None)
 
 
 def arrived_batch(case: Case) -> Batch | None:
@@ -124,7 +131,7 @@ def _source_of(submission: Submission) -> object:
     if submission.replays:
         return submission.replays.source
     if submission.source is None and submission.delivery.lease:
-        return [message.body for message in submission.delivery.lease.messages]
+        return submission.delivery.lease.encoded
     return submission.source
 
 
@@ -139,7 +146,10 @@ def _message_ids(submission: Submission) -> tuple[str, ...]:
 def _origin(case: Case, context: Context, owner: Owner) -> Origin:
     submission, scrub = case.submission, case.scrubbers.for_report
     message_ids = _message_ids(submission)
-    source = loosely(_source_of(submission))
+    source = _source_of(submission)
+    if isinstance(source, EncodedMessages):
+        source = source.bodies()
+    source = loosely(source)
     if message_ids:  # Each message is a text of its own, and keeps its place in the list.
         source = [scrub(body) for body in source]
     else:

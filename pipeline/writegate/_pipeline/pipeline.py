@@ -16,10 +16,10 @@ from writegate._concurrency import in_thread, task_group
 from writegate._config import ApplyTo, Config, check_apply_to
 from writegate._limits import MAX_REPLY_BYTES, check_positive
 from writegate._pipeline.deliveries import NO_CLAIM, delivery_of
-from writegate._pipeline.engine import Engine, Settings
+from writegate._pipeline.engine import Engine
 from writegate._pipeline.registry import build
 from writegate._pipeline.sessions import Backlog, Ticket
-from writegate._pipeline.values import Reply, Submission
+from writegate._pipeline.values import Reply, Settings, Submission
 from writegate._protocols import Claim, Store
 from writegate._records import Batch, Context, LedgerEntry, NoBatch, Outcome, Scope, replaced
 from writegate._replies import MAX_OBSERVATIONS, parse_reply

@@ -52,6 +52,11 @@ class Registry:
         #: The chains that the next batch gets.
         self.current = self.assemble(configured, ())
 
+    @property
+    def has_lifespans(self) -> bool:
+        """Only through its lifespan can a stage read the history."""
+        return bool(self._lifespans)
+
     def register(self, stage: StageLike, apply_to: ApplyTo) -> None:
         self._replace(self._configured, (*self._registered, (stage, apply_to)))
 

@@ -9,10 +9,19 @@ from writegate._backends import Backend, Commit
 from writegate._concurrency import in_thread, is_failure
 from writegate._failures import describe
 from writegate._log import Log, error_fields
-from writegate._pipeline.outgoing import Outgoing, scrub_out, takes_long
+from writegate._pipeline.outgoing import Outgoing, scrub_out, takes_long, without_content
+from writegate._pipeline.registry import Registry
 from writegate._pipeline.shadow import as_shadow
 from writegate._pipeline.timeouts import Shield
-from writegate._pipeline.values import CANCELLED, REPEATED, Case, Submission, Verdict, verdict_on
+from writegate._pipeline.values import (
+    CANCELLED,
+    REPEATED,
+    Case,
+    Settings,
+    Submission,
+    Verdict,
+    verdict_on,
+)
 from writegate._records import REASONS, Context, Status
 from writegate._sql.commit import Result
 from writegate._unique_keys import all_keys, enforce_keys, has_keys
@@ -33,14 +42,13 @@ class Settled(NamedTuple):
 
 
 class Settlement:
-    def __init__(
-        self, backend: Backend, log: Log, max_attempts: int, retry_delay: float, shadow: bool
-    ) -> None:
+    def __init__(self, backend: Backend, registry: Registry, log: Log, settings: Settings) -> None:
         self._backend = backend
+        self._registry = registry
         self._log = log
-        self._max_attempts = max_attempts
-        self._retry_delay = retry_delay
-        self._shadow = shadow
+        self._max_attempts = settings.max_attempts
+        self._retry_delay = settings.retry_delay
+        self._shadow = settings.shadow
 
     async def settle(self, case: Case, verdict: Verdict, shield: Shield) -> Settled:
         """Always returns, within the shield's deadlines, whatever fails and whoever cancels."""
@@ -87,8 +95,11 @@ class Settlement:
         while True:
             if verdict.batch and has_keys(verdict.batch):
                 verdict = verdict_on(enforce_keys(verdict.batch, submission.context, taken))
-            outgoing = await self._scrub(case, verdict, shield)
-            commit = self._commit_for(case, outgoing)
+            try:
+                outgoing = await self._scrub(case, verdict, shield)
+                commit = self._commit_for(case, outgoing)
+            except Exception as error:  # A host's own objects can fail in any way when read.
+                return self.store_failure(error)
             result = await self._commit_and_confirm(submission, commit, shield)
             if isinstance(result, Verdict):
                 return result
@@ -113,8 +124,14 @@ class Settlement:
         replaces = None
         if submission.replays:
             replaces = submission.replays.id
-        lease = submission.delivery.lease
-        commit = Commit(outgoing.context, outgoing.verdict.batch, outgoing.entries, lease, replaces)
+        commit = Commit(
+            outgoing.context,
+            outgoing.verdict.batch,
+            outgoing.entries,
+            submission.delivery.lease,
+            replaces,
+            self._registry.has_lifespans,
+        )
         if self._shadow:
             return as_shadow(commit, case, outgoing.verdict)
         return commit
@@ -122,7 +139,7 @@ class Settlement:
     async def _commit_and_confirm(
         self, submission: Submission, commit: Commit, shield: Shield
     ) -> Result | Verdict:
-        """Both steps share one shield, since entering one costs as much as several stages."""
+        """Both steps share one shield, since entering one is slow."""
         delivery = submission.delivery
         result = None
         try:
@@ -154,7 +171,10 @@ class Settlement:
             if not is_failure(error):
                 shield.postpone(error)
             self._log_claim_failure(case.submission.context, "release", error)
-        outgoing = await self._scrub(case, verdict, shield)
+        try:
+            outgoing = await self._scrub(case, verdict, shield)
+        except Exception:
+            outgoing = without_content(case, verdict)
         if delivery.id is None:
             return Settled(outgoing)
         return Settled(outgoing, "released")

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Mapping
+from contextlib import suppress
 from types import MappingProxyType
 from typing import Any
 
@@ -31,10 +32,11 @@ def as_it_arrived(batch: Batch, snapshot: Snapshot) -> Batch:
     for position in now.keys() - snapshot.keys():
         observations[position] = replaced(observations[position], metadata={})
     for position, pickled in snapshot.items():
-        if pickled is not None:
-            observations[position] = replaced(
-                observations[position], metadata=pickle.loads(pickled)
-            )
+        if pickled is None:
+            continue
+        with suppress(Exception):  # Some objects can be pickled, but not read back.
+            metadata = pickle.loads(pickled)
+            observations[position] = replaced(observations[position], metadata=metadata)
     return replaced(batch, observations=tuple(observations))
 
 

@@ -5,13 +5,14 @@ scopes are opened without one, and a single task, the watchdog, looks at them a 
 
 A task is charged for the time in which it runs, and for the time in which it waits while the event
 loop is free. It is hardly charged while other work holds the loop, since it could not have gone on.
+The time in which other threads compute is shared out, since they take turns in the interpreter.
 """
 
 import math
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from time import perf_counter
+from time import perf_counter, process_time, thread_time
 from types import TracebackType, coroutine
 from typing import Any, TypeVar
 
@@ -40,6 +41,11 @@ class Timer:
     waited = 0.0
     store_wait = 0.0
     _has_ticked = False
+
+    @property
+    def waited_for_store(self) -> bool:
+        """Whether the store failed to answer for most of the step's time."""
+        return self.store_wait >= self.limit / 2
 
     def next_step(self) -> None:
         if self._has_ticked or self.held:
@@ -70,7 +76,7 @@ class Watchdog:
         self._store_reads = 0
         self._store_answered = False
 
-    # anyio looks the running loop up anew for each scope and checkpoint, at a cost of three stages.
+    # These are looked up once, since anyio would search for the running loop at each use.
     @cached_property
     def new_scope(self) -> type[anyio.CancelScope]:
         return type(anyio.CancelScope())
@@ -103,12 +109,19 @@ class Watchdog:
             self.held = 0.0
             self._store_answered = False
             began = anyio.current_time()
+            computed_before = _computed_in_other_threads()
             await anyio.sleep(self._tick)
             late = anyio.current_time() - began - self._tick
             free = self._tick - max(late, self.held, 0)
+            contested = min(_computed_in_other_threads() - computed_before, free)
+            charge = free - contested + contested / max(len(self.timers), 1)
             store_is_stalled = self._store_reads > 0 and not self._store_answered
             for timer in self.timers:
-                timer.tick(max(free, self._tick * _LEAST_SHARE), store_is_stalled)
+                timer.tick(max(charge, self._tick * _LEAST_SHARE), store_is_stalled)
+
+
+def _computed_in_other_threads() -> float:
+    return process_time() - thread_time()
 
 
 class StageTimer(Timer):
@@ -139,11 +152,6 @@ class StageTimer(Timer):
         if self.held or self._has_ticked:  # Otherwise there is nothing to reset.
             self.next_step()
         return False
-
-    @property
-    def waited_for_store(self) -> bool:
-        """Whether the store failed to answer for most of the stage's time."""
-        return self.store_wait >= self.limit / 2
 
     @coroutine
     def measure(self, work: Coroutine[Any, Any, T]) -> Generator[Any, Any, T]:
@@ -214,7 +222,7 @@ class Shield(Deadline):
         self._watchdog.start(self)
 
     def inherit(self, scope: anyio.CancelScope) -> None:
-        """Use a scope that is still entered for the next block. A new one costs five stages."""
+        """Use a scope that is still entered for the next block, since entering one is slow."""
         self._inherited = scope
 
     async def finish(self, step: Callable[[], Awaitable[T]]) -> T:

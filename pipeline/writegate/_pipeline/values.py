@@ -3,7 +3,7 @@
 They are named tuples because every batch makes them, and no frozen class is built faster.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from writegate._pipeline.deliveries import Delivery
@@ -12,6 +12,19 @@ from writegate._records import Batch, Context, Dropped, LedgerEntry, NoBatch, Re
 from writegate._scrubbers import Scrubbers
 
 Reply = str | Batch | NoBatch
+
+
+class Settings(NamedTuple):
+    """The keywords of `Pipeline` that the engine and the worker go by."""
+
+    stage_timeout: float
+    commit_timeout: float
+    max_attempts: int
+    retry_delay: float
+    stall_after: int
+    shadow: bool
+    max_observations: int
+    parse: Callable[[str, str | None], Batch | NoBatch]
 
 
 class Submission(NamedTuple):

@@ -1,7 +1,7 @@
 """Frozen records. Nothing here does I/O."""
 
-from writegate._records.batch import Batch, Dropped, Reject, lone_fact
-from writegate._records.checks import check_batch
+from writegate._records.batch import Batch, Dropped, Reject, part_of
+from writegate._records.checks import check_batch, check_reject
 from writegate._records.context import Context, Evidence, Scope
 from writegate._records.fields import digest, replaced
 from writegate._records.observation import Flag, Observation, Summary, headline
@@ -31,9 +31,10 @@ __all__ = [
     "Stored",
     "Summary",
     "check_batch",
+    "check_reject",
     "digest",
     "headline",
     "is_large",
-    "lone_fact",
+    "part_of",
     "replaced",
 ]

@@ -1,12 +1,16 @@
 """What a stage receives and returns."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import attrs
 
 from writegate._records.fields import replaced, texts
 from writegate._records.observation import Flag, Observation, Summary
 from writegate._scrubbing import VERBATIM, scrubbed
+
+#: Each dropped fact repeats its observation's title, unless that is longer than this.
+_LONGEST_REPEATED_TITLE = 500
 
 
 @attrs.frozen
@@ -25,9 +29,11 @@ class Dropped:
     earlier_id: int | None = attrs.field(default=None, kw_only=True, eq=False, metadata=VERBATIM)
 
 
-def lone_fact(observation: Observation, fact: str) -> Observation:
-    """One fact of an observation, as the ledger keeps it."""
-    return Observation(type=observation.type, title=observation.title, facts=[fact])
+def part_of(observation: Observation, **fields: Any) -> Observation:
+    """Some fields of an observation as the ledger keeps them, under its type and title."""
+    if len(str(observation.title)) <= _LONGEST_REPEATED_TITLE:
+        fields.setdefault("title", observation.title)
+    return Observation(type=observation.type, **fields)
 
 
 def _observations(items: Iterable[Observation]) -> tuple[Observation, ...]:
@@ -93,7 +99,7 @@ class Batch:
         facts = list(held.facts)
         facts.remove(fact)
         batch = self._with(position, replaced(held, facts=tuple(facts)))
-        dropped = Dropped(lone_fact(held, fact), reason, detail)
+        dropped = Dropped(part_of(held, facts=[fact]), reason, detail)
         return replaced(batch, dropped=(*self.dropped, dropped))
 
     def drop_summary(self, reason: str, detail: str | None = None) -> "Batch":
@@ -134,8 +140,11 @@ class Batch:
                 return position
         # A loop over the first batch still holds an observation that `flag` or `drop_fact` has
         # since replaced. The replacement has the very same metadata object.
-        for position, held in enumerate(self.observations):
-            if held.metadata is observation.metadata and _is_trimmed(held, observation):
+        copies = [at for at, held in enumerate(self.observations) if _is_copy(held, observation)]
+        if len(copies) == 1:
+            return copies[0]
+        for position in copies:  # It was split, and the parts differ in their facts.
+            if set(self.observations[position].facts) <= set(observation.facts):
                 return position
         for position, held in enumerate(self.observations):
             if replaced(held, flags=observation.flags) == observation:
@@ -143,11 +152,11 @@ class Batch:
         raise ValueError("that observation is not in this batch")
 
 
-def _is_trimmed(held: Observation, original: Observation) -> bool:
-    """Whether `held` is `original` with other flags or fewer facts."""
-    if replaced(held, flags=original.flags, facts=original.facts) != original:
+def _is_copy(held: Observation, original: Observation) -> bool:
+    """Whether `held` was made from `original`, and differs at most in its flags and facts."""
+    if held.metadata is not original.metadata:
         return False
-    return set(held.facts) <= set(original.facts)
+    return replaced(held, flags=original.flags, facts=original.facts) == original
 
 
 @attrs.frozen

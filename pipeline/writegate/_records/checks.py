@@ -5,7 +5,7 @@ from types import UnionType
 
 import attrs
 
-from writegate._records.batch import Batch, Dropped
+from writegate._records.batch import Batch, Dropped, Reject
 from writegate._records.observation import Flag, Observation, Summary
 
 
@@ -20,6 +20,10 @@ def check_batch(batch: Batch) -> None:
     _check_type("dropped", batch.dropped, tuple | list, "a tuple")
     for dropped in batch.dropped:
         _check_dropped(dropped)
+
+
+def check_reject(reject: Reject) -> None:
+    _check_type("a rejection's error", reject.error, BaseException | None, "an exception")
 
 
 def _check_observation(observation: Observation) -> None:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
-from typing import TypeVar
+from typing import TypeVar, cast
+
+import attrs
 
 T = TypeVar("T")
 
@@ -15,8 +17,18 @@ def digest(*parts: str) -> str:
 
 def replaced(record: T, **fields: object) -> T:
     """`attrs.evolve` at a tenth of the cost, for values that need no converting."""
+    if hasattr(record, "__slots__"):  # A host's subclass, with fields of its own.
+        return _replaced_in_slots(record, fields)
     copy = object.__new__(type(record))
     object.__setattr__(copy, "__dict__", vars(record) | fields)
+    return copy
+
+
+def _replaced_in_slots(record: T, fields: dict[str, object]) -> T:
+    copy = object.__new__(type(record))
+    old = attrs.asdict(cast(attrs.AttrsInstance, record), recurse=False)
+    for name, value in (old | fields).items():
+        object.__setattr__(copy, name, value)
     return copy
 
 

@@ -28,9 +28,9 @@ def is_large(*values: object) -> bool:
         elif isinstance(value, tuple | list | set | frozenset):
             size += _ITEM * len(value)
             pending += value
-        elif attrs.has(type(value)):
+        elif attrs.has(kind := type(value)):
             size += _ITEM
-            pending += attrs.astuple(value, recurse=False)  # type: ignore[arg-type]
+            pending += [getattr(value, field.name, None) for field in attrs.fields(kind)]
         elif isinstance(value, Mapping):
             size += _ITEM * len(value)
             pending += value.keys()

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from writegate._records import Message
+from writegate._concurrency import in_thread
+from writegate._records import Message, is_large
 from writegate._sql import encoding
 from writegate._sql.commit import settled
 from writegate._sql.database import Database
@@ -59,7 +60,10 @@ class Inbox:
         """
         if not messages:
             return 0
-        encoded = encode(messages)
+        if is_large(messages):
+            encoded = await in_thread(encode, messages)
+        else:
+            encoded = encode(messages)
         return await self._writer.transact(lambda db: add(db, encoded))
 
     async def claim(self, *, size: int = 1, lease: float = 60) -> InboxClaim | None:

@@ -18,6 +18,16 @@ from writegate._sql.database import Database
 from writegate._sql.thread import DatabaseThread
 
 
+@attrs.frozen
+class EncodedMessages:
+    """Messages as the inbox holds them, whatever an observer does to the ones that it gets."""
+
+    texts: tuple[str, ...]
+
+    def bodies(self) -> list[object]:
+        return [encoding.message(text).body for text in self.texts]
+
+
 @attrs.frozen(eq=False)
 class Lease:
     """The right to settle the next messages of one session."""
@@ -25,6 +35,7 @@ class Lease:
     writer: DatabaseThread
     hold: Hold
     messages: tuple[Message, ...]
+    encoded: EncodedMessages
     #: The context of the messages together. There is evidence only if each has some.
     context: Context
     attempt: int
@@ -87,6 +98,7 @@ class _Lane(NamedTuple):
 class _Queued(NamedTuple):
     position: int
     key: str
+    encoded: str
     message: Message
 
 
@@ -123,7 +135,7 @@ class Leases:
         db.run("lease", lanes=keys, lease=token, seconds=demand.seconds)
         heads: defaultdict[str, list[_Queued]] = defaultdict(list)
         for lane_key, position, key, encoded in db.run("heads", lanes=keys, size=demand.size):
-            heads[lane_key].append(_Queued(position, key, encoding.message(encoded)))
+            heads[lane_key].append(_Queued(position, key, encoded, encoding.message(encoded)))
         return [self._lease(db, lane, heads[lane.key], token) for lane in lanes]
 
     def _lease(self, db: Database, lane: _Lane, heads: list[_Queued], token: str) -> Lease:
@@ -135,6 +147,7 @@ class Leases:
             writer=self._writer,
             hold=Hold(lane.key, token, tuple(each.key for each in group)),
             messages=messages,
+            encoded=EncodedMessages(tuple(each.encoded for each in group)),
             context=_merged([message.context for message in messages]),
             attempt=lane.attempts + 1,
             deferrals=lane.deferrals,

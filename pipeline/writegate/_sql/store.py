@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import starmap
 
-from writegate._records import Batch, Context, Observation, Stored, Summary
+from writegate._concurrency import in_thread
+from writegate._records import Batch, Context, Observation, Stored, Summary, is_large
 from writegate._sql import encoding, search_terms
 from writegate._sql.commit import Write
 from writegate._sql.database import Database, Row
@@ -51,7 +52,10 @@ class SqlStore:
         while True:
             kept = without_conflicts(batch, ctx, taken)
             entries = [dropped_entry(each, ctx) for each in kept.dropped]
-            write = Write(ctx, kept, entries)
+            if is_large(batch):
+                write = await in_thread(Write, ctx, kept, entries)
+            else:
+                write = Write(ctx, kept, entries)
             result = await self._writer.commit(write).result()
             if result.kind != "conflict":
                 return

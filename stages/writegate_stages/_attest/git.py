@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
-import anyio
-
 from writegate_stages._attest.refs import Ref
+from writegate_stages._threads import in_thread
 
 #: True is verified, False is absent, and a ref that is left out could not be checked.
 Answers = dict[Ref, bool]
@@ -26,7 +25,7 @@ async def look_up(repo: Path, refs: Iterable[Ref]) -> Answers:
     """
     git = _Git(repo)
     try:
-        return await anyio.to_thread.run_sync(_answers, git, refs, abandon_on_cancel=True)
+        return await in_thread(_answers, git, refs)
     finally:
         git.end()
 

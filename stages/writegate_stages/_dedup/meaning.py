@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-import anyio
-
 from writegate_stages._dedup.content import Content
 from writegate_stages._dedup.window import Row, Window
+from writegate_stages._threads import in_thread
 
 try:
     import numpy as np
@@ -46,7 +45,7 @@ class Meaning:
         for start in range(0, len(missing), _AT_ONCE):
             chunk = missing[start : start + _AT_ONCE]
             texts = [content.text or "" for content in chunk]
-            vectors = await anyio.to_thread.run_sync(self._vectors, texts, abandon_on_cancel=True)
+            vectors = await in_thread(self._vectors, texts)
             for content, vector in zip(chunk, vectors, strict=True):
                 content.vector = vector
 

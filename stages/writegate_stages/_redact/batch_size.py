@@ -72,8 +72,8 @@ def _size_of_data(data: object) -> int:
             waiting += value.values()
         elif isinstance(value, (list, tuple, set, frozenset)):
             waiting += value
-        elif attrs.has(type(value)):
-            waiting += attrs.astuple(value, recurse=False)  # type: ignore[arg-type]
+        elif attrs.has(kind := type(value)):
+            waiting += [getattr(value, field.name, None) for field in attrs.fields(kind)]
         elif value is not None and not isinstance(value, _SHORT_VALUES):
             return _MAX_SMALL + 1
     return size

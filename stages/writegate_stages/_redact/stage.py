@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-import anyio.to_thread
-
 from writegate import Batch, Context, Stage
 from writegate_stages._actions import text_list
 from writegate_stages._redact.assignments import NAMES
@@ -15,6 +13,7 @@ from writegate_stages._redact.findings import MARK, Finding, replace
 from writegate_stages._redact.private_spans import PRIVATE_SPAN, private_findings
 from writegate_stages._redact.secrets import CONTEXT_RULES, secret_findings
 from writegate_stages._redact.tokens import TOKEN_RULES
+from writegate_stages._threads import in_thread
 
 #: Recent clean texts are remembered, since each comes by again when its batch leaves the chain.
 _CACHED_TEXTS = 2048
@@ -50,7 +49,7 @@ class Redact(Stage):
     async def __call__(self, batch: Batch, ctx: Context) -> Batch:
         # The chain scrubs what leaves it anyway. This keeps secrets from the later stages too.
         if is_large(batch):
-            return await anyio.to_thread.run_sync(batch.scrub, self.scrub, abandon_on_cancel=True)
+            return await in_thread(batch.scrub, self.scrub)
         return batch.scrub(self.scrub)
 
     def scrub(self, text: str) -> str:

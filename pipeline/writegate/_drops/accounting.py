@@ -1,20 +1,16 @@
-"""Account for all that a stage takes out of a batch, whether or not it says so.
+"""Compare what a stage was given with what it returned."""
 
-Records have no ids, so an edit has to be told from a removal by what the stage returned. Where
-that is in doubt, the record counts as removed: a needless ledger entry loses nothing.
-"""
-
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 import attrs
 
-from writegate._records import Batch, Dropped, Observation, Summary, lone_fact, replaced
+from writegate._drops.parts import lost_of_summary, lost_parts
+from writegate._drops.words import UNRECOGNISED, own_shares, texts_of, words_of
+from writegate._records import Batch, Dropped, Observation, replaced
 from writegate._scrubbing import scrubbed
 
 _REMOVED = "removed"
-_WORD = re.compile(r"\w+")
 
 
 def account(before: Batch, after: Batch, stage: str, scrub: Callable[[str], str] | None) -> Batch:
@@ -57,11 +53,11 @@ def _silent_drops(
     new = _without(returned, before.observations)
     gone = _gone(changed, new, scrub)
     edited = _without(changed, gone)
-    drops = [Dropped(each, _REMOVED) for each in gone]
-    drops += [Dropped(each, _REMOVED) for each in _lost_facts(edited, new)]
-    summary_is_kept = _says_something(after.summary) or any(each.summary for each in declared)
-    if _says_something(before.summary) and not summary_is_kept:
-        drops.append(Dropped(Observation(), _REMOVED, summary=before.summary))
+    drops = [Dropped(each, _REMOVED) for each in (*gone, *lost_parts(edited, new, scrub))]
+    if before.summary is None or any(each.summary for each in declared):
+        return drops
+    if summary := lost_of_summary(before.summary, after.summary):
+        drops.append(Dropped(Observation(), _REMOVED, summary=summary))
     return drops
 
 
@@ -79,7 +75,7 @@ def _gone(
         return []
     retained = _retained_shares(changed, new)
     doubtful.sort(key=lambda each: retained[id(each)])
-    unrecognised = sum(retained[id(each)] <= 0.5 for each in doubtful)
+    unrecognised = sum(retained[id(each)] <= UNRECOGNISED for each in doubtful)
     shortfall = len(changed) - len(new)
     gone = {id(each) for each in doubtful[: max(unrecognised, shortfall)]}
     return [each for each in changed if id(each) in gone]
@@ -93,42 +89,15 @@ def _without_scrubbed(
 
 
 def _retained_shares(changed: list[Observation], new: list[Observation]) -> dict[int, float]:
-    """For each changed observation, by `id`, the share of its own words that the new ones have.
-
-    Its own words are those that no other has: "step 1" is gone although "step 2" is still there.
-    """
-    words = {id(each): _words(_texts(each)) for each in changed}
-    holders = Counter(word for found in words.values() for word in found)
-    remaining = _words(text for each in new for text in _texts(each))
-    shares = {}
-    for key, found in words.items():
-        own = {word for word in found if holders[word] == 1}
-        shares[key] = _share(own or found, remaining)
-    return shares
+    """For each changed observation, by `id`, the share of its own words that the new ones have."""
+    remaining = set().union(*map(_words, new))
+    shares = own_shares([_words(each) for each in changed], remaining)
+    return dict(zip(map(id, changed), shares, strict=True))
 
 
-def _lost_facts(edited: list[Observation], new: list[Observation]) -> list[Observation]:
-    """As many facts as the edits have taken away, unless their words live on in another field."""
-    facts = [(each, fact) for each in edited for fact in each.facts]
-    remaining_facts = [fact for each in new for fact in each.facts]
-    shortfall = max(len(facts) - len(remaining_facts), _shortfall_by_descent(edited, new))
-    if shortfall <= 0:
-        return []
-    kept = set(remaining_facts)
-    remaining = _words(text for each in new for text in _texts(each))
-    shares = {fact: _share(_words([fact]), remaining) for _, fact in facts if fact not in kept}
-    lost = [(each, fact) for each, fact in facts if shares.get(fact, 1) < 1]
-    lost.sort(key=lambda pair: shares[pair[1]])
-    return [lone_fact(each, fact) for each, fact in lost[:shortfall]]
-
-
-def _shortfall_by_descent(edited: list[Observation], new: list[Observation]) -> int:
-    """The facts that single observations have lost, whatever the others have gained."""
-    inherited: Counter[int] = Counter()
-    for each in new:
-        inherited[id(each.metadata)] += len(each.facts)
-    parents = [each for each in edited if id(each.metadata) in inherited]
-    return sum(max(0, len(each.facts) - inherited[id(each.metadata)]) for each in parents)
+def _words(observation: Observation) -> set[str]:
+    """One that has no text is known by its other fields."""
+    return words_of(texts_of(observation) or [repr(observation)])
 
 
 def _without(
@@ -143,20 +112,3 @@ def _without(
         else:
             rest.append(each)
     return rest
-
-
-def _texts(o: Observation) -> list[str]:
-    fields = [o.title, o.subtitle, o.narrative, *o.facts]
-    return [str(text) for text in fields if text] or [repr(o)]
-
-
-def _words(texts: Iterable[str]) -> set[str]:
-    return {word for text in texts for word in _WORD.findall(text.casefold())}
-
-
-def _share(words: set[str], remaining: set[str]) -> float:
-    return len(words & remaining) / max(len(words), 1)
-
-
-def _says_something(summary: Summary | None) -> bool:
-    return summary is not None and summary != Summary()
