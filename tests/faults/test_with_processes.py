@@ -6,6 +6,7 @@ import resource
 import signal
 import sqlite3
 import subprocess
+import threading
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -181,10 +182,9 @@ def test_postgres_restart():
     need("psycopg")
     with server(servers.postgres(own=True)) as own, own.database() as url:
         anyio.run(soak.enqueue, url, 1000, 10)
-        with (
-            worker(url, "--drain") as one,
-            worker(url, "--drain", stderr=subprocess.DEVNULL) as two,
-        ):
+        with worker(url, "--drain") as one, worker(url, "--drain") as two:
+            wait_for(two, "started")  # one that cannot open its store exits
+            threading.Thread(target=two.stderr.read).start()
             wait_for(one, "batch")
             own.control("-m", "immediate", "stop")
             wait_for(one, "paused")
