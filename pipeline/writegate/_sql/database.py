@@ -19,6 +19,8 @@ class Database(ABC):
     #: The folder of this database's own SQL, and how it begins a transaction that writes.
     dialect: str
     begin: str
+    #: Whether it runs in this process. A server can work while the event loop does.
+    is_embedded = False
 
     def __init__(self, name: str) -> None:
         #: How messages refer to the database: never with a password.

@@ -1,6 +1,7 @@
 """A result that a thread produces, and that tasks of any event loop can wait for."""
 
 import os
+import threading
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -53,8 +54,8 @@ class Pending(Generic[T]):
         return value
 
 
-def wake(finished: Iterable[Pending[Any]]) -> None:
-    """Wake the tasks that wait for these results, with one hand-over to each event loop."""
+def wake(finished: Iterable[Pending[Any]]) -> list[Scheduler]:
+    """Wake the tasks that wait for these results, and return their event loops."""
     by_loop: defaultdict[Scheduler, list[anyio.Event]] = defaultdict(list)
     for pending in finished:
         for schedule, event in pending.waiters:
@@ -62,6 +63,15 @@ def wake(finished: Iterable[Pending[Any]]) -> None:
     for schedule, events in by_loop.items():
         with suppress(RuntimeError):  # that loop has been closed
             schedule(_set_all, events)
+    return list(by_loop)
+
+
+def wait_for_turn(loop: Scheduler, seconds: float) -> None:
+    """Block until the loop's turn in which the tasks just woken run, or for so long."""
+    has_run = threading.Event()
+    with suppress(RuntimeError):  # that loop has been closed
+        loop(loop, has_run.set)  # they are woken in this turn, and run in the next
+        has_run.wait(seconds)
 
 
 def check_not_forked(process: int) -> None:

@@ -43,6 +43,7 @@ def busy_seconds() -> float:
 class SQLite(Database):
     dialect = "sqlite"
     begin = "BEGIN IMMEDIATE"
+    is_embedded = True
 
     def __init__(self, name: str) -> None:
         if sqlite3.sqlite_version_info < (3, 35):

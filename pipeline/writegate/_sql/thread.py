@@ -13,11 +13,13 @@ from writegate._errors import StoreError, StoreUnavailable
 from writegate._sql import watchdog
 from writegate._sql.commit import Result, Write, commit
 from writegate._sql.database import Database
-from writegate._sql.pending import Pending, check_not_forked, wake
+from writegate._sql.pending import Pending, check_not_forked, wait_for_turn, wake
 
 T = TypeVar("T")
 
 _MAX_GROUP = 256
+#: The longest that a commit is put off so that more writes can join it.
+_GATHER_SECONDS = 0.05
 
 
 class _Call(NamedTuple):
@@ -139,7 +141,12 @@ class DatabaseThread:
                 self._fail_all()
             finished = self._group
             self._group = []
-        wake(call.pending for call in finished)
+        loops = wake(call.pending for call in finished)
+        writes = sum(isinstance(call.work, Write) for call in finished)
+        if self.db.is_embedded and writes > 1 and len(loops) == 1:
+            # Those sessions may write again at once. A commit that began now would split them
+            # into two groups, and would wait for the interpreter's lock at each statement.
+            wait_for_turn(loops[0], _GATHER_SECONDS)
 
     def _watch(self) -> None:
         deadlines = watchdog.Watchdog(self.db)
