@@ -6,15 +6,16 @@ from datetime import UTC, date, datetime
 from enum import Enum
 from functools import cache
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID
 
 import attrs
-import cattrs
-from cattrs.gen import make_dict_unstructure_fn, override
 
 from writegate._records import Batch, Flag, Observation
 from writegate._scrubbing import fields_of, has_fields
+
+if TYPE_CHECKING:
+    import cattrs
 
 T = TypeVar("T")
 
@@ -102,7 +103,10 @@ def from_plain(data: object, kind: type[T]) -> T:
 
 
 @cache
-def _converter(defaults: bool) -> cattrs.Converter:
+def _converter(defaults: bool) -> "cattrs.Converter":
+    import cattrs  # a program that writes no record to a store never needs it
+    from cattrs.gen import make_dict_unstructure_fn, override
+
     converter = cattrs.Converter(
         omit_if_default=not defaults,
         detailed_validation=False,

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
 import attrs
-import cattrs
 
 from writegate._concurrency import is_failure
 from writegate._config.formats import read
@@ -64,12 +63,10 @@ def load_config(path: str | PathLike[str], key: str = "stages") -> Config:
         items = items[part]
     if not isinstance(items, list):
         raise ConfigError(f"{path}: {key} is {show(items)}; use a list, or [] for no stages")
-    converter = cattrs.Converter()
-    converter.register_structure_hook(Entry, _entry)
     entries = []
     for at, item in enumerate(items):
         try:
-            entries.append(converter.structure(item, Entry))
+            entries.append(_entry(item))
         except ValueError as error:
             raise ConfigError(f"{path}: {key}[{at}]{error}") from None
     return Config(tuple(entries), f"{path}: {key}")
@@ -82,7 +79,7 @@ def check_apply_to(value: object) -> ApplyTo:
     raise ValueError(f'apply_to is {show(value)}; use "both", "lead" or "subagent"')
 
 
-def _entry(item: object, _: type) -> Entry:
+def _entry(item: object) -> Entry:
     """Each message continues the entry's place, as in `stages[2]` + `.apply_to is ...`."""
     fields = item
     if isinstance(item, str):

@@ -8,7 +8,8 @@ from writegate._records import Observation
 
 #: Thai, Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]")
+#: Left to be compiled on first use: such wide ranges would slow the import.
+_WORD = rf"[^\W{_UNSPACED}]+|[{_UNSPACED}]"
 
 #: A text of which no more than this share is left cannot be recognised.
 UNRECOGNISED = 0.5
@@ -20,7 +21,7 @@ def texts_of(o: Observation) -> list[str]:
 
 
 def words_of(texts: Iterable[str]) -> set[str]:
-    return {word for text in texts for word in _WORD.findall(text.casefold())}
+    return {word for text in texts for word in re.findall(_WORD, text.casefold())}
 
 
 def words_in(observations: Iterable[Observation]) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from writegate._limits import MAX_REPLY_BYTES, TOO_DEEP
 from writegate._records import Batch, NoBatch
-from writegate._replies import fast_path, general_path
+from writegate._replies import fast_path
 from writegate._replies.collector import Collector, TooDeep, TooMany
 from writegate._replies.notices import classify_finish, classify_notice
 
@@ -66,7 +66,7 @@ def parse_reply(
     collector = Collector(max_observations, whole=whole, stopped_early=stopped_early)
     try:
         if not fast_path.read(normalized, collector):
-            general_path.read(normalized, collector)
+            _read_any_layout(normalized, collector)
     except TooMany:
         return too_many(max_observations, text)
     except TooDeep:
@@ -90,6 +90,12 @@ def parse_reply(
 def too_many(limit: int, text: str | None = None) -> NoBatch:
     detail = f"the batch has more than the limit of {limit} observations"
     return NoBatch("too_many_observations", detail, text=text)
+
+
+def _read_any_layout(text: str, collector: Collector) -> None:
+    from writegate._replies import general_path  # its patterns take long to compile
+
+    general_path.read(text, collector)
 
 
 def _is_larger(text: str, max_bytes: int) -> bool:

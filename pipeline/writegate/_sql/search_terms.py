@@ -12,7 +12,8 @@ from functools import lru_cache
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # found twice as fast as with "+"
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark a word's bounds.
 # Each character is indexed as a word, and a query finds them side by side.
-_UNSPACED = re.compile(
+# It is left to be compiled on first use: such wide ranges would slow the import.
+_UNSPACED = (
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003ffff]"
 )
@@ -95,7 +96,7 @@ class _Spacing(dict[int, str]):
         is_part_of_a_word = unicodedata.category(character).startswith(("L", "N", "M"))
         if not is_part_of_a_word:
             spaced = " "
-        elif _UNSPACED.match(character):
+        elif re.match(_UNSPACED, character):
             spaced = f" {character} "
         else:
             spaced = character

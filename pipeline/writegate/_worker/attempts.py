@@ -10,7 +10,6 @@ from writegate._pipeline.deliveries import InboxDelivery
 from writegate._pipeline.timeouts import Deadline
 from writegate._pipeline.values import Reply
 from writegate._records import REASONS, Cause, Message, NoBatch, is_large
-from writegate._sources.events import content_of
 from writegate._sql.leases import Lease
 
 Observer = Callable[[Sequence[Message]], Awaitable[Reply]]
@@ -90,6 +89,8 @@ async def observe(observer: Observer, messages: Sequence[Message], deadline: Dea
 
 async def read_reply(message: Message) -> Answer:
     """The reply that a message already is."""
+    from writegate._sources.events import content_of  # only a worker with no observer needs it
+
     content = message.content
     if content is None:
         content = message.body
