@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 
 import attrs
 
@@ -11,6 +12,7 @@ from writegate._records import Batch, Dropped, Observation, replaced
 from writegate._scrubbing import scrubbed
 
 _REMOVED = "removed"
+_TEXT = attrgetter("type", "title", "subtitle", "narrative", "facts")
 
 
 def account(before: Batch, after: Batch, stage: str, scrub: Callable[[str], str] | None) -> Batch:
@@ -49,16 +51,30 @@ def _silent_drops(
     before: Batch, after: Batch, declared: list[Dropped], scrub: Callable[[str], str] | None
 ) -> list[Dropped]:
     returned = [*after.observations, *(each.observation for each in declared if not each.summary)]
-    changed = _without(before.observations, returned)
-    new = _without(returned, before.observations)
-    gone = _gone(changed, new, scrub)
-    edited = _without(changed, gone)
-    drops = [Dropped(each, _REMOVED) for each in (*gone, *lost_parts(edited, new, scrub))]
+    drops = [Dropped(each, _REMOVED) for each in _lost(before.observations, returned, scrub)]
     if before.summary is None or any(each.summary for each in declared):
         return drops
     if summary := lost_of_summary(before.summary, after.summary):
         drops.append(Dropped(Observation(), _REMOVED, summary=summary))
     return drops
+
+
+def _lost(
+    given: Sequence[Observation], returned: list[Observation], scrub: Callable[[str], str] | None
+) -> list[Observation]:
+    """The observations that are gone, and the parts that the others have lost."""
+    if len(given) == len(returned) and all(map(_has_same_text, given, returned)):
+        return []
+    changed = _without(given, returned)
+    new = _without(returned, given)
+    gone = _gone(changed, new, scrub)
+    edited = _without(changed, gone)
+    return gone + lost_parts(edited, new, scrub)
+
+
+def _has_same_text(old: Observation, new: Observation) -> bool:
+    """As when a stage has only added a flag or a key."""
+    return old.metadata is new.metadata and _TEXT(old) == _TEXT(new)
 
 
 def _gone(

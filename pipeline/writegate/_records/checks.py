@@ -1,12 +1,15 @@
 """Check that records hold what their types say, so that whatever is written can be read."""
 
 from collections.abc import Iterable, Mapping
-from types import UnionType
+from types import NoneType, UnionType
 
 import attrs
 
 from writegate._records.batch import Batch, Dropped, Reject
 from writegate._records.observation import Flag, Observation, Summary
+
+_TEXT = {str}
+_TEXT_OR_NONE = {str, NoneType}
 
 
 def check_batch(batch: Batch) -> None:
@@ -27,6 +30,25 @@ def check_reject(reject: Reject) -> None:
 
 
 def _check_observation(observation: Observation) -> None:
+    if not _has_plain_text(observation):
+        _check_text_fields(observation)
+    if type(observation.metadata) is not dict:
+        _check_type("metadata", observation.metadata, Mapping | None, "a mapping")
+    for flag in observation.flags:
+        _check_type("an item of flags", flag, Flag, "a Flag")
+        _check_type("a flag's code", flag.code, str, "text")
+        _check_text("a flag's detail", flag.detail)
+        _check_type("a flag's earlier_id", flag.earlier_id, int | None, "a whole number")
+
+
+def _has_plain_text(o: Observation) -> bool:
+    """A quick look that nearly every observation passes."""
+    single = {type(o.type), type(o.title), type(o.subtitle), type(o.narrative)}
+    listed = set(map(type, o.facts + o.concepts + o.files_read + o.files_modified))
+    return single <= _TEXT_OR_NONE and listed <= _TEXT
+
+
+def _check_text_fields(observation: Observation) -> None:
     _check_text("type", observation.type)
     _check_text("title", observation.title)
     _check_text("subtitle", observation.subtitle)
@@ -35,13 +57,6 @@ def _check_observation(observation: Observation) -> None:
     _check_texts("concepts", observation.concepts)
     _check_texts("files_read", observation.files_read)
     _check_texts("files_modified", observation.files_modified)
-    if type(observation.metadata) is not dict:
-        _check_type("metadata", observation.metadata, Mapping | None, "a mapping")
-    for flag in observation.flags:
-        _check_type("an item of flags", flag, Flag, "a Flag")
-        _check_type("a flag's code", flag.code, str, "text")
-        _check_text("a flag's detail", flag.detail)
-        _check_type("a flag's earlier_id", flag.earlier_id, int | None, "a whole number")
 
 
 def _check_summary(summary: Summary) -> None:

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 
 import attrs
 
+from writegate._records.batch import Batch
 from writegate._records.observation import Observation
 
 #: Up to this many characters, parsing, scrubbing or encoding takes some tens of milliseconds.
 _LARGE = 100_000
 #: An item of a collection costs as much as this many characters, however short it is.
 _ITEM = 20
+_TEXTS = (str, bytes)
+_COLLECTIONS = (tuple, list, set, frozenset)
 
 
 def is_large(*values: object) -> bool:
@@ -20,14 +23,18 @@ def is_large(*values: object) -> bool:
         value = pending.pop()
         if value is None:
             continue
-        if isinstance(value, str | bytes):
-            size += len(value)
-        elif isinstance(value, Observation):
+        if isinstance(value, Observation):
             size += _text_size(value)
-            pending += (value.metadata or None, value.flags or None)
-        elif isinstance(value, tuple | list | set | frozenset):
+            if value.metadata or value.flags:
+                pending += (value.metadata, value.flags)
+        elif isinstance(value, _TEXTS):
+            size += len(value)
+        elif isinstance(value, _COLLECTIONS):
             size += _ITEM * len(value)
             pending += value
+        elif type(value) is Batch:
+            pending += value.observations
+            pending += (value.summary, value.unread, value.dropped or None, value.repairs or None)
         elif attrs.has(kind := type(value)):
             size += _ITEM
             pending += [getattr(value, field.name, None) for field in attrs.fields(kind)]
@@ -40,5 +47,9 @@ def is_large(*values: object) -> bool:
 
 def _text_size(o: Observation) -> int:
     items = o.facts + o.concepts + o.files_read + o.files_modified
-    parts = (o.type, o.title, o.subtitle, o.narrative, *items)
-    return _ITEM * len(parts) + sum([len(part) for part in parts if isinstance(part, str)])
+    parts = (o.type or "", o.title or "", o.subtitle or "", o.narrative or "", *items)
+    try:
+        length = sum(map(len, parts))
+    except TypeError:  # a host may put anything in a field
+        length = sum(len(part) for part in parts if isinstance(part, str))
+    return _ITEM * len(parts) + length

@@ -1,8 +1,11 @@
 """Records as SQL rows, and back. Lists and mappings are JSON text."""
 
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import groupby
 from json.encoder import encode_basestring
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import attrs
@@ -15,12 +18,13 @@ from writegate._records import (
     Stored,
     Summary,
     digest,
+    replaced,
 )
 from writegate._serialization import from_plain, to_json, to_plain
 from writegate._sql import odd_rows
 from writegate._sql.database import Row
 from writegate._sql.search_terms import folded
-from writegate._storable import storable
+from writegate._storable import is_storable, storable
 
 BATCH = ("id", "last_row", "project", "session", "scope", "context", "stored_at")
 OBSERVATION = (
@@ -44,15 +48,11 @@ def text(value: str | None) -> str | None:
 
 def _texts(items: tuple[str, ...]) -> str:
     """Setting up an encoder for each short list would cost more than encoding it."""
-    return _storable_json(f"[{','.join(map(encode_basestring, items))}]")
+    return f"[{','.join(map(encode_basestring, items))}]"
 
 
 def json_text(value: object) -> str:
-    return _storable_json(to_json(value))
-
-
-def _storable_json(encoded: str) -> str:
-    encoded = storable(encoded)
+    encoded = storable(to_json(value))
     if "\\u0000" not in encoded:
         return encoded
     # PostgreSQL's JSON functions refuse even an escaped NUL.
@@ -68,12 +68,17 @@ def batch_row(ctx: Context) -> Row:
 
 def observation_row(o: Observation) -> tuple[Row, Row]:
     """The columns after `project`, and the title and body for the search index."""
-    title = text(o.title)
+    items = o.facts + o.concepts + o.files_read + o.files_modified
+    parts = (o.subtitle or "", o.narrative or "", *items)
+    body = "\n".join(map(folded, parts))
+    if not is_storable("".join((o.type or "", o.title or "", *parts))):
+        o = _made_storable(o)
+        body = storable(body)
     row = (
-        text(o.type),
-        title,
-        text(o.subtitle),
-        text(o.narrative),
+        o.type,
+        o.title,
+        o.subtitle,
+        o.narrative,
         _texts(o.facts),
         _texts(o.concepts),
         _texts(o.files_read),
@@ -81,9 +86,21 @@ def observation_row(o: Observation) -> tuple[Row, Row]:
         json_text(o.metadata) if o.metadata else "{}",
         json_text([to_plain(flag) for flag in o.flags]) if o.flags else "[]",
     )
-    parts = (o.subtitle or "", o.narrative or "", *o.facts, *o.concepts)
-    body = "\n".join(map(folded, (*parts, *o.files_read, *o.files_modified)))
-    return row, (folded(title or ""), storable(body))
+    return row, (folded(o.title or ""), body)
+
+
+def _made_storable(o: Observation) -> Observation:
+    return replaced(
+        o,
+        type=text(o.type),
+        title=text(o.title),
+        subtitle=text(o.subtitle),
+        narrative=text(o.narrative),
+        facts=tuple(map(storable, o.facts)),
+        concepts=tuple(map(storable, o.concepts)),
+        files_read=tuple(map(storable, o.files_read)),
+        files_modified=tuple(map(storable, o.files_modified)),
+    )
 
 
 def summary_row(summary: Summary) -> tuple[Row, Row]:
@@ -149,8 +166,20 @@ class SummaryRow(NamedTuple):
     notes: object
 
 
-def stored_observation(row: ObservationRow) -> Stored[Observation]:
-    observation = Observation(
+def stored_observations(rows: Iterable[ObservationRow]) -> list[Stored[Observation]]:
+    """Neighbours of one batch share their context, which is decoded once."""
+    stored = []
+    for _, neighbours in groupby(rows, attrgetter("batch")):
+        batch = list(neighbours)
+        ctx, odd = _context(batch[0])
+        for row in batch:
+            observation = odd_rows.with_odd_context(_observation(row), odd)
+            stored.append(Stored(row.id, observation, ctx))
+    return stored
+
+
+def _observation(row: ObservationRow) -> Observation:
+    return Observation(
         type=odd_rows.optional_text(row.type),
         title=odd_rows.optional_text(row.title),
         subtitle=odd_rows.optional_text(row.subtitle),
@@ -162,8 +191,6 @@ def stored_observation(row: ObservationRow) -> Stored[Observation]:
         metadata=odd_rows.mapping(row.metadata),
         flags=odd_rows.flags(row.flags),
     )
-    ctx, odd = _context(row)
-    return Stored(row.id, odd_rows.with_odd_context(observation, odd), ctx)
 
 
 def stored_summary(row: SummaryRow) -> Stored[Summary]:

@@ -46,11 +46,16 @@ def parsed(column: object) -> Any:
 
 
 def texts(column: object) -> list[str]:
-    return [as_text(item) for item in _items(column)]
+    items = _items(column)
+    if set(map(type, items)) <= {str}:
+        return items
+    return [as_text(item) for item in items]
 
 
 def mapping(column: object) -> dict[str, Any]:
     """Other data than an object is kept under "value": [1] is {"value": [1]}."""
+    if column == "{}":
+        return {}
     data = parsed(column)
     if isinstance(data, dict):
         return data

@@ -69,7 +69,7 @@ class SqlStore:
         def recent(db: Database) -> list[Stored[Observation]]:
             found = db.run("recent", project=storable(project), after=after, limit=max(limit, 0))
             rows = starmap(encoding.ObservationRow, reversed(found))
-            return [encoding.stored_observation(row) for row in rows]
+            return encoding.stored_observations(rows)
 
         return await self._reader.run(recent)
 
@@ -156,7 +156,8 @@ def _batches_after(after: int, db: Database) -> dict[int, list[AnyStored]]:
 
 def _decode(observations: list[Row], summaries: list[Row]) -> Iterator[tuple[int, AnyStored]]:
     """Each record with the id of its batch."""
-    for observation in starmap(encoding.ObservationRow, observations):
-        yield observation.batch, encoding.stored_observation(observation)
+    rows = list(starmap(encoding.ObservationRow, observations))
+    for row, stored in zip(rows, encoding.stored_observations(rows), strict=True):
+        yield row.batch, stored
     for summary in starmap(encoding.SummaryRow, summaries):
         yield summary.batch, encoding.stored_summary(summary)
