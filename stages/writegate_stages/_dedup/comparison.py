@@ -75,13 +75,17 @@ class Profile:
         return {word: values.pop() for word, values in found.items() if len(values) == 1}
 
 
-def adds_nothing(later: Profile, facts: list[set[str]], earlier: Profile) -> bool:
-    """`facts` has the terms of each of the later record's facts."""
+def is_mostly_known(later: Profile, earlier: Profile) -> bool:
+    """The first test, which is cheap and which most candidates fail."""
     new = later.known - earlier.known
     if len(new & later.claims) > later.content.allowance:
         return False
-    if 2 * len(new) > len(later.known):
-        return False
+    return 2 * len(new) <= len(later.known)
+
+
+def adds_nothing(later: Profile, facts: list[set[str]], earlier: Profile) -> bool:
+    """For a record that is mostly known. `facts` has the terms of each of its facts."""
+    new = later.known - earlier.known
     if _has_new_specific(later, new):
         return False
     if any(2 * len(fact & new) > len(fact) for fact in facts):

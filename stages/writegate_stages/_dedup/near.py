@@ -1,12 +1,11 @@
 """Search the windows for the earlier record that a later one retells."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from cachetools import LRUCache
-
 from writegate import Observation
-from writegate_stages._dedup.comparison import Profile, adds_nothing, contradicts
+from writegate_stages._dedup.comparison import Profile, adds_nothing, contradicts, is_mostly_known
 from writegate_stages._dedup.content import Content
 from writegate_stages._dedup.window import Row, Window
 from writegate_stages._dedup.words import Terms
@@ -29,7 +28,7 @@ class NearSearch:
         self._terms = terms
         self._meaning = meaning
         self._pacer = pacer
-        self._profiles: LRUCache[Content, Profile] = LRUCache(_PROFILES)
+        self._profile = lru_cache(_PROFILES)(Profile)
 
     async def find(self, observation: Observation, content: Content) -> Row | None:
         """The newest row to which the observation adds nothing, or else one that it rewords."""
@@ -40,10 +39,15 @@ class NearSearch:
         if not candidates:
             return None
         later = Profile(content)
-        facts = await self._pacer.read(self._terms_of_facts, observation)
+        facts = None
         for row in candidates:
             await self._pacer.pause_if_due()
-            if adds_nothing(later, facts, self._profile(row)):
+            earlier = self._profile(row.content)
+            if not is_mostly_known(later, earlier):
+                continue
+            if facts is None:
+                facts = await self._pacer.read(self._terms_of_facts, observation)
+            if adds_nothing(later, facts, earlier):
                 return row
         return None
 
@@ -53,17 +57,9 @@ class NearSearch:
         later = Profile(content)
         for row in await self._meaning.closest(content, self._windows):
             await self._pacer.pause_if_due()
-            if not contradicts(later, self._profile(row)):
+            if not contradicts(later, self._profile(row.content)):
                 return row
         return None
 
     def _terms_of_facts(self, observation: Observation) -> list[set[str]]:
         return [set(self._terms.of(fact)) for fact in set(observation.facts)]
-
-    def _profile(self, row: Row) -> Profile:
-        try:
-            return self._profiles[row.content]
-        except KeyError:
-            profile = Profile(row.content)
-            self._profiles[row.content] = profile
-            return profile

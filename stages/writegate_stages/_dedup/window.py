@@ -49,16 +49,15 @@ class _Block:
         done in two different ways, since a row seldom passes both by chance.
         """
         bitmaps = list(filter(None, map(self._by_term.get, terms)))
-        size = len(bitmaps)
-        count = may_lack - (len(terms) - size) + 1
+        unknown = len(terms) - len(bitmaps)
+        count = may_lack - unknown + 1
         if count <= 0:
             return 0
-        dealt = (bitmaps[at::count] for at in range(count))
-        first_way = _any_whole(dealt)
+        # Sorted, rare terms come first, so that each group is dealt one.
+        first_way = _any_whole(sorted(bitmaps), count)
         if not first_way:
             return 0
-        cut = (bitmaps[size * at // count : size * (at + 1) // count] for at in range(count))
-        return first_way & _any_whole(cut)
+        return first_way & _any_whole(bitmaps, count)
 
     async def release(self, pacer: Pacer) -> None:
         self._by_term.clear()
@@ -68,8 +67,13 @@ class _Block:
             self.rows.pop()
 
 
-def _any_whole(groups: Iterator[list[int]]) -> int:
-    return reduce(or_, [reduce(and_, group) for group in groups])
+def _any_whole(bitmaps: list[int], count: int) -> int:
+    """Deal the terms into so many groups, and return the rows that have all of any group."""
+    groups = bitmaps[:count]
+    for start in range(count, len(bitmaps), count):
+        dealt = bitmaps[start : start + count]
+        groups[: len(dealt)] = map(and_, groups, dealt)
+    return reduce(or_, groups)
 
 
 class Window:
