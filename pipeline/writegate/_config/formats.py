@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -75,6 +74,8 @@ def _with_mappings(value: Any, steps: tuple[Step, ...]) -> Any:
 
 
 def _toml(text: str) -> Any:
+    import tomllib
+
     if _TOML_KEY_TOO_DEEP.search(text):
         raise RecursionError
     try:
