@@ -28,11 +28,16 @@ def number(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def factor(value):
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
 def cells(row):
     low, *_, high = row.ratios
     verdict = row.target and f"{row.target:.3g}, {'met' if row.ratio <= row.target else 'MISSED'}"
     times = (number(statistics.median(each)) for each in (row.ours, row.theirs))
-    return row.work, row.peer, *times, f"{row.ratio:.2g} ({low:.2g} to {high:.2g})", verdict or ""
+    ratio = f"{factor(row.ratio)} ({factor(low)} to {factor(high)})"
+    return row.work, row.peer, *times, ratio, verdict or ""
 
 
 async def compare(parts, folder):
