@@ -46,7 +46,6 @@ async def compare(parts, folder):
         "pipeline": in_process.pipeline,
         "parser": in_process.parser,
         "stages": lambda: in_process.stages(folder),
-        "gate": lambda: gate.writes(folder),
         "sqlite": lambda: durable.sqlite(folder),
         "postgres": durable.postgresql,
     }
@@ -57,6 +56,11 @@ async def compare(parts, folder):
         except Missing as error:
             print(f"not measured: {error}")
     return rows
+
+
+def show_writes(rows):
+    """A gate's writes are measured against each other, and have no target."""
+    table(["work", "against", "µs", "its µs", "ratio"], [cells(row)[:-1] for row in rows])
 
 
 def show_growth(report):
@@ -87,11 +91,15 @@ def main():
     log_as_json()
     with tempfile.TemporaryDirectory() as folder:
         rows = anyio.run(compare, args.only, Path(folder))
-    table(["work", "against", "writegate µs", "peer µs", "ratio", "at most"], map(cells, rows))
+        table(["work", "against", "writegate µs", "peer µs", "ratio", "at most"], map(cells, rows))
+        writes = []
+        if "gate" in args.only:
+            writes = anyio.run(gate.writes, Path(folder))
+            show_writes(writes)
     results = {
         "python": platform.python_version(),
         "cpus": os.cpu_count(),
-        "comparisons": [{**asdict(row), "ratio": row.ratio} for row in rows],
+        "comparisons": [{**asdict(row), "ratio": row.ratio} for row in rows + writes],
     }
     if "growth" in args.only:
         results |= growth.report()
