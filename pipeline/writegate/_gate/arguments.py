@@ -9,7 +9,7 @@ import attrs
 from writegate._gate.values import children
 from writegate._limits import MAX_DEPTH, TOO_DEEP
 from writegate._records import Context, Evidence, Scope
-from writegate._storable import storable
+from writegate._storable import is_storable
 
 Namespace = str | tuple[str, ...]
 Key = str | int
@@ -45,7 +45,7 @@ def _labels(namespace: object) -> tuple[str, ...]:
         raise TypeError('a namespace is a text or a tuple of texts, such as ("users", "ann")')
     if not any(labels):
         raise ValueError("the namespace is empty")
-    if any(storable(label) != label for label in labels):
+    if not all(map(is_storable, labels)):
         raise ValueError("the namespace holds NUL or a lone surrogate, which no ledger can keep")
     return labels
 

@@ -22,7 +22,7 @@ from writegate._serialization import loosely
 from writegate._sql.ledger import keep_once
 from writegate._sql.opening import open_store
 from writegate._sql.store import SqlStore, threads_of
-from writegate._storable import storable
+from writegate._storable import is_storable
 
 Target = str | os.PathLike[str] | SqlStore
 
@@ -84,7 +84,7 @@ class Entries:
 
     def _intact(self, key: Key) -> Key | None:
         """None for a key that the ledger would have to alter, since that is another key."""
-        if self._scrub(key) == key and storable(str(key)) == str(key):
+        if self._scrub(key) == key and is_storable(str(key)):
             return key
         return None
 
