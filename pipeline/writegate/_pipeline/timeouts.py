@@ -217,8 +217,7 @@ class Shield(Deadline):
             scope = self._watchdog.new_scope().__enter__()
         scope.shield = True
         self.scope = scope
-        if self._has_ticked:
-            self.next_step()
+        self.next_step()
         self._watchdog.start(self)
 
     def inherit(self, scope: anyio.CancelScope) -> None:

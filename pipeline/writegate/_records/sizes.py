@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import attrs
 
-from writegate._records.batch import Batch
 from writegate._records.observation import Observation
 
 #: Up to this many characters, parsing, scrubbing or encoding takes some tens of milliseconds.
@@ -32,9 +31,6 @@ def is_large(*values: object) -> bool:
         elif isinstance(value, _COLLECTIONS):
             size += _ITEM * len(value)
             pending += value
-        elif type(value) is Batch:
-            pending += value.observations
-            pending += (value.summary, value.unread, value.dropped or None, value.repairs or None)
         elif attrs.has(kind := type(value)):
             size += _ITEM
             pending += [getattr(value, field.name, None) for field in attrs.fields(kind)]

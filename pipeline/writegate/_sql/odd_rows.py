@@ -46,10 +46,7 @@ def parsed(column: object) -> Any:
 
 
 def texts(column: object) -> list[str]:
-    items = _items(column)
-    if set(map(type, items)) <= {str}:
-        return items
-    return [as_text(item) for item in items]
+    return [as_text(item) for item in _items(column)]
 
 
 def mapping(column: object) -> dict[str, Any]:
