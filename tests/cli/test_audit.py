@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.samples import SECRET, event, write_events
+from writegate import Stage
 
 FACTS = ["The cache key includes the locale", "Stale pages came from a shared key"]
 SESSIONS = [{"id": 1, "content_session_id": "c1", "memory_session_id": "m1"}]
@@ -146,3 +147,18 @@ def test_bad_sources(cli):
     result = cli("audit", "claude-mem.db")
     assert (result.status, result.out, "neither claude-mem nor" in result.err) == (1, "", True)
     assert cli("audit", "claude-mem.db", "--html", "./claude-mem.db").status == 2
+
+
+class FlagsByTitle(Stage):
+    async def __call__(self, batch, ctx):
+        [observation] = batch.observations
+        return batch.flag(observation, observation.title)
+
+
+def test_secret_in_a_flags_code(cli):
+    """A stage may make its code from memory text, so no output shows that unscrubbed."""
+    Path("gate.yaml").write_text(f"stages: ['{__name__}:FlagsByTitle']")
+    words = ("audit", write_events("in.jsonl", event(SECRET)), "--config", "gate.yaml")
+    assert [code for *_, code in findings(cli(*words, "--json"))] == ["[REDACTED]"]
+    result = cli(*words, "--html", "page.html")
+    assert SECRET[:12] not in result.out + result.err + Path("page.html").read_text("utf-8")

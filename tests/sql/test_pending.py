@@ -10,6 +10,7 @@ from writegate._sql.pending import Pending, wait_for_turn, wake
 
 
 def test_woken_tasks_have_their_turn():
+    """All of them have run by the time that the thread goes on."""
     results = [Pending() for _ in range(20)]
     resumed = []
 
@@ -35,6 +36,7 @@ def test_woken_tasks_have_their_turn():
 
 
 def test_stopped_or_closed_loop_holds_up_no_commit():
+    """The wait ends at its limit, or at once."""
     loop = asyncio.new_event_loop()
     for seconds in (0.01, 3600):
         thread = threading.Thread(
