@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import attrs
 
 from writegate._concurrency import from_any_thread, in_thread, is_failure
-from writegate._drops import account
+from writegate._drops import account, needs_no_account
 from writegate._failures import failure, nothing_left, overrun
 from writegate._records import Batch, Context, Reject, check_batch, check_reject, is_large
 from writegate._scrubbers import Scrubbers
@@ -43,13 +43,14 @@ class Steps:
         self.names = _names(self.stages)
         self.scrubbers = Scrubbers(zip(self.names, self.stages, strict=True))
         calls = map(_call_of, self.stages)
-        self._steps = tuple(zip(self.names, self.stages, calls, strict=True))
+        self._steps = tuple(zip(self.names, calls, strict=True))
+        self._by_name = dict(zip(self.names, self.stages, strict=True))
 
     async def run(
         self, batch: Batch, ctx: Context, clock: StageClock | None = None, hook: Hook | None = None
     ) -> Batch | Reject:
         """Return the batch as the last stage left it, or the first rejection."""
-        for name, stage, call in self._steps:
+        for name, call in self._steps:
             try:
                 result = await call(batch, ctx)
             except BaseException as error:
@@ -58,8 +59,9 @@ class Steps:
                 result = failure("exception", error)
             if clock is not None and clock.stage_ended(name):
                 result = overrun(clock.limit)
-            if result is batch and hook is None:
+            if hook is None and result is batch:
                 continue
+            stage = self._by_name[name]
             if result is not batch:
                 result = await _read_result(result, batch, name, stage)
             if hook is not None:
@@ -79,6 +81,9 @@ async def _read_result(result: object, given: Batch, name: str, stage: StageLike
             return attrs.evolve(result, stage=name, dropped=given.dropped)
         if not isinstance(result, Batch):
             raise TypeError(f"returned {type(result).__name__}, not Batch, Reject or None")
+        if result.observations and needs_no_account(given, result):
+            check_batch(result)
+            return result
         if is_large(given.observations, result.observations):
             return await in_thread(_read_batch, result, given, name, stage)
         return _read_batch(result, given, name, stage)

@@ -4,6 +4,6 @@ Records have no ids, so an edit has to be told from a removal by what the stage 
 that is in doubt, the record counts as removed: a needless ledger entry loses nothing.
 """
 
-from writegate._drops.accounting import account
+from writegate._drops.accounting import account, needs_no_account
 
-__all__ = ["account"]
+__all__ = ["account", "needs_no_account"]

@@ -30,6 +30,20 @@ def account(before: Batch, after: Batch, stage: str, scrub: Callable[[str], str]
     return replaced(after, dropped=dropped, repairs=repairs, unread=unread)
 
 
+def needs_no_account(before: Batch, after: Batch) -> bool:
+    """Whether nothing was ever dropped and all text is as it was, as after adding a flag or a key.
+
+    `account` would then return `after` as it is.
+    """
+    if before.dropped != () or after.dropped != () or after.summary is not before.summary:
+        return False
+    if after.repairs != before.repairs or after.unread != before.unread:
+        return False
+    if len(after.observations) != len(before.observations):
+        return False
+    return all(map(_has_same_text, before.observations, after.observations))
+
+
 def _split_drops(
     before: Batch, after: Batch, stage: str
 ) -> tuple[Sequence[Dropped], list[Dropped]]:

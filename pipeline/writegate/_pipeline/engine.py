@@ -25,7 +25,7 @@ from writegate._pipeline.values import (
     Verdict,
     verdict_on,
 )
-from writegate._records import Batch, NoBatch, Outcome, Reject, is_large
+from writegate._records import Batch, NoBatch, Outcome, Reject, built, is_large
 from writegate._replies import too_many
 from writegate._stage import overrides
 from writegate._steps import Hook, StageResult
@@ -207,18 +207,20 @@ def _note_scrubbing(before_scrubbers: list[Batch], step: StageResult) -> None:
 
 
 def _outcome(case: Case, settled: Settled, shadow: bool) -> Outcome:
-    context, verdict, batch, _, redactions = settled.outgoing
-    return Outcome(
-        status=verdict.status,
-        context=context,
-        claim=settled.claim,
-        stage=verdict.stage,
-        reason=verdict.reason,
-        detail=verdict.detail,
-        batch=batch,
-        dropped=verdict.dropped,
-        ids=settled.ids,
-        stage_us=case.stage_us,
-        redactions=redactions,
-        shadow=shadow,
-    )
+    outgoing = settled.outgoing
+    verdict = outgoing.verdict
+    fields: dict[str, object] = {
+        "status": verdict.status,
+        "context": outgoing.context,
+        "claim": settled.claim,
+        "stage": verdict.stage,
+        "reason": verdict.reason,
+        "detail": verdict.detail,
+        "batch": outgoing.batch,
+        "dropped": verdict.dropped,
+        "ids": settled.ids,
+        "stage_us": case.stage_us,
+        "redactions": outgoing.redactions,
+        "shadow": shadow,
+    }
+    return built(Outcome, fields)

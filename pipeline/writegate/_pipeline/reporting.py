@@ -1,6 +1,7 @@
 """Tell the log and the subscribers what became of each batch."""
 
 from collections import Counter
+from math import floor
 from time import perf_counter
 
 import anyio
@@ -51,7 +52,7 @@ class Reporter:
             "reason": outcome.reason and outcome.reason[:_MAX_REASON],
             "observations_in": observations_in,
             "observations_out": observations_out,
-            "total_us": int((perf_counter() - arrived_at) * 1e6),
+            "total_us": floor((perf_counter() - arrived_at) * 1e6),
             "stage_us": outcome.stage_us,
         }
         if flags:

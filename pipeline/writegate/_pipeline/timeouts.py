@@ -143,7 +143,7 @@ class StageTimer(Timer):
         """
         now = perf_counter()
         elapsed = now - self._began
-        self.stage_us[name] = int(elapsed * 1e6)
+        self.stage_us[name] = math.floor(elapsed * 1e6)
         if elapsed >= self.limit:
             held = self.held + now - max(self._began, self._resumed)
             if held + self.waited >= self.limit:

@@ -3,8 +3,8 @@
 from writegate._records.batch import Batch, Dropped, Reject, part_of
 from writegate._records.checks import check_batch, check_reject
 from writegate._records.context import Context, Evidence, Scope
-from writegate._records.fields import digest, replaced
-from writegate._records.observation import Flag, Observation, Summary, headline
+from writegate._records.fields import built, digest, replaced
+from writegate._records.observation import Flag, Observation, Summary, headline, observation_of
 from writegate._records.outcome import NoBatch, Outcome, Redaction
 from writegate._records.reasons import REASONS, Cause, Status
 from writegate._records.rows import LedgerEntry, Message, Owner, Stored
@@ -30,11 +30,13 @@ __all__ = [
     "Status",
     "Stored",
     "Summary",
+    "built",
     "check_batch",
     "check_reject",
     "digest",
     "headline",
     "is_large",
+    "observation_of",
     "part_of",
     "replaced",
 ]

@@ -8,7 +8,6 @@ import attrs
 from writegate._records.batch import Batch, Dropped, Reject
 from writegate._records.observation import Flag, Observation, Summary
 
-_TEXT = {str}
 _TEXT_OR_NONE = {str, NoneType}
 
 
@@ -18,9 +17,12 @@ def check_batch(batch: Batch) -> None:
         _check_observation(observation)
     if batch.summary is not None:
         _check_summary(batch.summary)
-    _check_text("unread", batch.unread)
-    _check_texts("repairs", batch.repairs)
-    _check_type("dropped", batch.dropped, tuple | list, "a tuple")
+    if batch.unread is not None:
+        _check_text("unread", batch.unread)
+    if batch.repairs:
+        _check_texts("repairs", batch.repairs)
+    if type(batch.dropped) is not tuple:
+        _check_type("dropped", batch.dropped, tuple | list, "a tuple")
     for dropped in batch.dropped:
         _check_dropped(dropped)
 
@@ -44,8 +46,11 @@ def _check_observation(observation: Observation) -> None:
 def _has_plain_text(o: Observation) -> bool:
     """A quick look that nearly every observation passes."""
     single = {type(o.type), type(o.title), type(o.subtitle), type(o.narrative)}
-    listed = set(map(type, o.facts + o.concepts + o.files_read + o.files_modified))
-    return single <= _TEXT_OR_NONE and listed <= _TEXT
+    try:
+        "".join(o.facts + o.concepts + o.files_read + o.files_modified)  # it takes only text
+    except TypeError:
+        return False
+    return single <= _TEXT_OR_NONE
 
 
 def _check_text_fields(observation: Observation) -> None:

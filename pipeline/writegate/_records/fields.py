@@ -15,6 +15,16 @@ def digest(*parts: str) -> str:
     return blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
 
 
+def built(kind: type[T], fields: dict[str, object]) -> T:
+    """`kind(**fields)` at half the cost, and faster to read.
+
+    It is for a class without slots. All its fields must be given, and need no converting.
+    """
+    record = object.__new__(kind)
+    object.__setattr__(record, "__dict__", fields)
+    return record
+
+
 def replaced(record: T, **fields: object) -> T:
     """`attrs.evolve` at a tenth of the cost, for values that need no converting."""
     if hasattr(record, "__slots__"):  # A host's subclass, with fields of its own.

@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from writegate._records.fields import digest, replaced, texts
+from writegate._records.fields import built, digest, replaced, texts
 from writegate._scrubbing import VERBATIM
 
 
@@ -55,6 +55,14 @@ class Observation:
 
     #: The name and the hash of each key that `with_key` has attached.
     unique_keys = property(attrgetter("_keys"))
+
+
+_DEFAULTS = attrs.asdict(Observation(), recurse=False)
+
+
+def observation_of(fields: Mapping[str, Any]) -> Observation:
+    """`Observation(**fields)` at half the cost, where each list is a tuple already."""
+    return built(Observation, {**_DEFAULTS, "metadata": {}, **fields})
 
 
 @attrs.frozen(kw_only=True)

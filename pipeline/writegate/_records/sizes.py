@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import attrs
 
+from writegate._records.batch import Batch
 from writegate._records.observation import Observation
 
 #: Up to this many characters, parsing, scrubbing or encoding takes some tens of milliseconds.
@@ -31,7 +32,10 @@ def is_large(*values: object) -> bool:
         elif isinstance(value, _COLLECTIONS):
             size += _ITEM * len(value)
             pending += value
-        elif attrs.has(kind := type(value)):
+        elif (kind := type(value)) is Batch:
+            size += _ITEM
+            pending += vars(value).values()
+        elif attrs.has(kind):
             size += _ITEM
             pending += [getattr(value, field.name, None) for field in attrs.fields(kind)]
         elif isinstance(value, Mapping):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
-from writegate._records import Batch, Observation, Summary
+from writegate._records import Batch, Observation, Summary, observation_of
 from writegate._replies.drafts import Draft, Fields
 from writegate._replies.echoes import remove_placeholders, remove_wrapper
 from writegate._replies.names import open_quote
@@ -74,11 +74,11 @@ class Collector:
         self._unread.append(text.strip())
 
     def plain_observation(self, fields: Fields, text: str) -> None:
-        """Take a block that has neither placeholders nor loose text."""
+        """Take a block that has neither placeholders nor loose text. Its lists are tuples."""
         if self._take_skip(fields):
             return
         if _is_memory(fields):
-            self._add(fields)
+            self._add(fields, observation_of)
         elif any(fields.values()):
             self.set_aside(text)
 
@@ -93,7 +93,7 @@ class Collector:
         if echoed:
             self.repair("echo_removed")
         if _is_memory(draft.fields):
-            self._add(draft.fields)
+            self._add(draft.fields, lambda fields: Observation(**fields))
         elif not echoed and any(draft.fields.values()):
             self.set_aside(get_text())
         for tag in draft.unused:
@@ -125,12 +125,12 @@ class Collector:
             return True
         return False
 
-    def _add(self, fields: Fields) -> None:
+    def _add(self, fields: Fields, build: Callable[[Fields], Observation]) -> None:
         if len(self._observations) == self._max_observations:
             raise TooMany
         if concepts := fields.get("concepts"):
             fields["concepts"] = _tidy_concepts(concepts, fields.get("type"))
-        self._observations.append(Observation(**fields))
+        self._observations.append(build(fields))
 
 
 def _is_memory(fields: Fields) -> bool:
@@ -149,9 +149,9 @@ def _tidy_concepts(concepts: Sequence[str], kind: str | None) -> Sequence[str]:
     """Cut "gotcha: a trap" to "gotcha", and drop a concept that repeats the type."""
     joined = " ".join(concepts).lower()
     if ":" in joined:
-        concepts = list(filter(None, map(_without_explanation, concepts)))
+        concepts = tuple(filter(None, map(_without_explanation, concepts)))
     if kind and kind.lower() in joined:
-        concepts = [concept for concept in concepts if concept.lower() != kind.lower()]
+        concepts = tuple(concept for concept in concepts if concept.lower() != kind.lower())
     return concepts
 
 

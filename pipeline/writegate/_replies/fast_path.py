@@ -11,15 +11,21 @@ from writegate._replies.escapes import content, unescape
 from writegate._replies.spans import find_spans
 
 # A value that begins like one of the template's placeholders needs a closer look.
-_VALUE = r"\s*+(?![\[{]|\.\.\.|…|&#)[^<]*+"
+_VALUE = r"\s*+(?![\[{…]|\.\.\.|&#)[^<]*+"
+
+
+def _optional(pattern: str) -> str:
+    """An empty alternative is matched faster than "?" after a group."""
+    return f"(?:{pattern}|)"
 
 
 def _text(name: str) -> str:
-    return rf"(?:<{name}>({_VALUE})</{name}>\s*+)?"
+    return _optional(rf"<{name}>({_VALUE})</{name}>\s*+")
 
 
 def _list(name: str, item: str) -> str:
-    return rf"(?:<{name}>((?:\s*+<{item}>{_VALUE}</{item}>)*)\s*+</{name}>\s*+|<{name} ?/>\s*+)?"
+    items = rf"(?:\s*+<{item}>{_VALUE}</{item}>)*"
+    return _optional(rf"<{name}>({items})\s*+</{name}>\s*+|<{name} ?/>\s*+")
 
 
 _START = re.compile(r"\s*+(?:```(?:xml)?\s++)?")
@@ -84,6 +90,9 @@ def _has_span(text: str) -> bool:
 
 
 def _items(text: str, item: re.Pattern[str]) -> tuple[str, ...]:
+    found = item.findall(text)
     if "&" in text:
-        return tuple(filter(None, map(content, item.findall(text))))
-    return tuple(map(str.rstrip, item.findall(text)))
+        return tuple(filter(None, map(content, found)))
+    if len(found) == 1:
+        return (found[0].rstrip(),)
+    return tuple(map(str.rstrip, found))

@@ -1,6 +1,5 @@
 """Walk writegate's own records, whose text is prose and is shown as it is."""
 
-from operator import is_
 from typing import Any, TypeVar, cast
 
 import attrs
@@ -46,18 +45,18 @@ def _walk(value: Any, scrub: Scrubber, path: Path, changes: list[Change] | None)
     if fields is None:
         return _walk_data(value, scrub, path, changes)
     new_fields = {}
-    for name, alias, is_listing in fields:
-        old = getattr(value, name)
+    for field in fields:
+        old = getattr(value, field.name)
         if not old:
             continue
         # Only a search for changes pays for the path.
-        field_path = path if changes is None else (*path, name)
-        if is_listing and type(old) is tuple:
+        field_path = path if changes is None else (*path, field.name)
+        if type(old) is tuple and field.is_listing:
             new = _walk_listing(old, scrub, field_path, changes)
         else:
             new = _walk(old, scrub, field_path, changes)
         if new is not old:
-            new_fields[alias] = new
+            new_fields[field.alias] = new
     if not new_fields:
         return value
     return attrs.evolve(value, **new_fields)
@@ -66,13 +65,19 @@ def _walk(value: Any, scrub: Scrubber, path: Path, changes: list[Change] | None)
 def _walk_listing(
     items: tuple[Any, ...], scrub: Scrubber, path: Path, changes: list[Change] | None
 ) -> tuple[Any, ...]:
-    if changes is None:
-        clean = [_walk(item, scrub, path, None) for item in items]
-    else:
-        clean = [_walk(item, scrub, (*path, index), changes) for index, item in enumerate(items)]
-    if all(map(is_, clean, items)):
-        return items
-    return tuple(clean)
+    clean: list[Any] = []
+    has_changed = False
+    item_path = path
+    for item in items:
+        if changes is not None:
+            item_path = (*path, len(clean))
+        new = _walk(item, scrub, item_path, changes)
+        clean.append(new)
+        if new is not item:
+            has_changed = True
+    if has_changed:
+        return tuple(clean)
+    return items
 
 
 def _walk_data(value: Any, scrub: Scrubber, path: Path, changes: list[Change] | None) -> Any:

@@ -89,11 +89,14 @@ async def observe(observer: Observer, messages: Sequence[Message], deadline: Dea
 
 async def read_reply(message: Message) -> Answer:
     """The reply that a message already is."""
-    from writegate._sources.events import content_of  # only a worker with no observer needs it
-
     content = message.content
     if content is None:
         content = message.body
+    if isinstance(content, str):
+        return Answer(content)
+
+    from writegate._sources.events import content_of  # it loads all the readers of files
+
     try:
         if is_large(content):
             return Answer(*await in_thread(content_of, content))
