@@ -19,6 +19,8 @@ ODD_COLUMNS = [
     ("facts", '[1,["a"],"b"]', ("1", '["a"]', "b")),
     ("facts", '"one"', ("one",)),
     ("concepts", "null", ()),
+    ("concepts", ' ["a"] ', ("a",)),
+    ("concepts", '["a"] b', ('["a"] b',)),
 ]
 
 

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -60,6 +61,7 @@ class Write:
         if replaces is None:
             self.claims = claim_keys(ctx, hold)
         self.records = _records(batch, ctx)
+        self.unique_keys = _unique_keys(self)
         self.is_refusal = bool(entries) and entries[0].status != "dropped"
         self.entries = [ledger_rows.ledger_row(entry) for entry in entries]
 
@@ -80,7 +82,10 @@ def _records(batch: Batch | None, ctx: Context) -> list[_Record]:
     records = []
     for observation in batch.observations:
         row, text = encoding.observation_row(observation)
-        records.append(_Record("observations", row, text, list(keys_of(observation, ctx))))
+        keys: Sequence[str] = ()
+        if observation.unique_keys:
+            keys = list(keys_of(observation, ctx))
+        records.append(_Record("observations", row, text, keys))
     if batch.summary:
         row, text = encoding.summary_row(batch.summary)
         records.append(_Record("summaries", row, text, ()))
@@ -139,11 +144,21 @@ class _Group:
     def __init__(self, db: Database, writes: Sequence[Write]) -> None:
         self._db = db
         self._now = time.time()
-        self._settled = settled(db, [key for write in writes for key in write.claims])
-        self._taken = taken(db, [key for write in writes for key in _unique_keys(write)])
-        self._held = _held_lanes(db, [write.hold for write in writes if write.hold])
+        claims: list[str] = []
+        unique_keys: list[str] = []
+        holds = []
+        count = 0
+        for write in writes:
+            claims += write.claims
+            unique_keys += write.unique_keys
+            count += len(write.records)
+            if write.hold:
+                holds.append(write.hold)
+        self._settled = settled(db, claims)
+        self._taken = taken(db, unique_keys)
+        self._held = _held_lanes(db, holds)
         self._ids: Iterator[int] = iter(())
-        if count := sum(len(write.records) for write in writes):
+        if count:
             self._ids = iter(db.new_ids(count))
         self._tables: defaultdict[str, list[Row]] = defaultdict(list)
         self._index: list[Row] = []
@@ -159,8 +174,8 @@ class _Group:
             return Result("repeated", is_confirmed=hold is not None)
         if hold and not is_held:
             return Result("lease_lost")
-        if clashes := {key: self._taken[key] for key in _unique_keys(write) if key in self._taken}:
-            return Result("conflict", taken=clashes)
+        if clashes := self._taken.keys() & write.unique_keys:
+            return Result("conflict", taken={key: self._taken[key] for key in clashes})
         entries = write.entries
         if write.replaces:
             if not self._db.run("ledger_delete", ids=[write.replaces]):
@@ -171,12 +186,14 @@ class _Group:
         if hold:
             self._confirm(hold, hold.keys)
         self._settled.update(write.claims)
-        self._tables["settled"] += [(key, self._now) for key in write.claims]
-        self._tables["ledger"] += entries
+        for key in write.claims:
+            self._tables["settled"].append((key, self._now))
+        if entries:
+            self._tables["ledger"] += entries
         return Result("written", self._store(write, texts), is_confirmed=hold is not None)
 
     def _store(self, write: Write, texts: list[Row]) -> tuple[int, ...]:
-        ids = tuple([next(self._ids) for _ in write.records])
+        ids = tuple(islice(self._ids, len(write.records)))
         if not ids:
             return ids
         batch_id = ids[0]
@@ -195,8 +212,7 @@ class _Group:
 
     def flush(self) -> None:
         db = self._db
-        for table, added in self._tables.items():
-            db.insert(table, _COLUMNS[table], added)
+        db.insert_all(self._tables, _COLUMNS)
         if self._freed:
             db.run("inbox_delete", keys=self._confirmed)
             db.run("close_lanes", lanes=self._freed)

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -53,6 +53,13 @@ class Database(ABC):
             with suppress(StoreError):  # the failure may have ended the transaction already
                 self.execute("ROLLBACK")
             raise
+
+    def insert_all(
+        self, tables: Mapping[str, Sequence[Row]], columns: Mapping[str, Sequence[str]]
+    ) -> None:
+        """Insert each table's rows. No table may depend on another."""
+        for table, rows in tables.items():
+            self.insert(table, columns[table], rows)
 
     def abandon(self) -> None:
         """End the call under way, as far as that is possible. For another thread; never blocks."""

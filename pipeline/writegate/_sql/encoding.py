@@ -18,6 +18,7 @@ from writegate._records import (
     Stored,
     Summary,
     digest,
+    observation_of,
     replaced,
 )
 from writegate._serialization import from_plain, to_json, to_plain
@@ -32,6 +33,8 @@ OBSERVATION = (
     *("facts", "concepts", "files_read", "files_modified", "metadata", "flags"),
 )
 SUMMARY = ("id", "batch", "project", *(field.name for field in attrs.fields(Summary)))
+
+_ESCAPED_IN_JSON = bytes(range(32)) + b'"\\'
 
 
 def claim_key(ctx: Context, claim_id: str) -> str:
@@ -51,6 +54,23 @@ def _texts(items: tuple[str, ...]) -> str:
     return f"[{','.join(map(encode_basestring, items))}]"
 
 
+def _plain_texts(items: tuple[str, ...]) -> str:
+    """The same as `_texts`, for items in which JSON escapes nothing."""
+    if not items:
+        return "[]"
+    joined = '","'.join(items)
+    return f'["{joined}"]'
+
+
+def _is_plain(text: str) -> bool:
+    """Whether text can be stored, and stands in JSON as it is."""
+    try:
+        encoded = text.encode()
+    except UnicodeEncodeError:
+        return False
+    return len(encoded.translate(None, _ESCAPED_IN_JSON)) == len(encoded)
+
+
 def json_text(value: object) -> str:
     encoded = storable(to_json(value))
     if "\\u0000" not in encoded:
@@ -63,15 +83,23 @@ def json_text(value: object) -> str:
 def batch_row(ctx: Context) -> Row:
     project = storable(ctx.project)
     session = storable(ctx.content_session_id)
-    return (project, session, ctx.scope.value, json_text(to_plain(ctx)))
+    return (project, session, str(ctx.scope), json_text(to_plain(ctx)))
 
 
 def observation_row(o: Observation) -> tuple[Row, Row]:
     """The columns after `project`, and the title and body for the search index."""
     items = o.facts + o.concepts + o.files_read + o.files_modified
-    parts = (o.subtitle or "", o.narrative or "", *items)
-    body = "\n".join(map(folded, parts))
-    if not is_storable("".join((o.type or "", o.title or "", *parts))):
+    prose = (o.subtitle or "", o.narrative or "")
+    body = "\n".join(prose + items)
+    if not body.isascii():
+        body = "\n".join(map(folded, prose + items))
+    listed = "".join(items)
+    encode_list = _plain_texts
+    unchecked = "".join((o.type or "", o.title or "", *prose))
+    if not _is_plain(listed):
+        encode_list = _texts
+        unchecked += listed
+    if not is_storable(unchecked):
         o = _made_storable(o)
         body = storable(body)
     row = (
@@ -79,10 +107,10 @@ def observation_row(o: Observation) -> tuple[Row, Row]:
         o.title,
         o.subtitle,
         o.narrative,
-        _texts(o.facts),
-        _texts(o.concepts),
-        _texts(o.files_read),
-        _texts(o.files_modified),
+        encode_list(o.facts),
+        encode_list(o.concepts),
+        encode_list(o.files_read),
+        encode_list(o.files_modified),
         json_text(o.metadata) if o.metadata else "{}",
         json_text([to_plain(flag) for flag in o.flags]) if o.flags else "[]",
     )
@@ -179,18 +207,19 @@ def stored_observations(rows: Iterable[ObservationRow]) -> list[Stored[Observati
 
 
 def _observation(row: ObservationRow) -> Observation:
-    return Observation(
-        type=odd_rows.optional_text(row.type),
-        title=odd_rows.optional_text(row.title),
-        subtitle=odd_rows.optional_text(row.subtitle),
-        narrative=odd_rows.optional_text(row.narrative),
-        facts=odd_rows.texts(row.facts),
-        concepts=odd_rows.texts(row.concepts),
-        files_read=odd_rows.texts(row.files_read),
-        files_modified=odd_rows.texts(row.files_modified),
-        metadata=odd_rows.mapping(row.metadata),
-        flags=odd_rows.flags(row.flags),
-    )
+    fields = {
+        "type": odd_rows.optional_text(row.type),
+        "title": odd_rows.optional_text(row.title),
+        "subtitle": odd_rows.optional_text(row.subtitle),
+        "narrative": odd_rows.optional_text(row.narrative),
+        "facts": odd_rows.texts(row.facts),
+        "concepts": odd_rows.texts(row.concepts),
+        "files_read": odd_rows.texts(row.files_read),
+        "files_modified": odd_rows.texts(row.files_modified),
+        "metadata": odd_rows.mapping(row.metadata),
+        "flags": odd_rows.flags(row.flags),
+    }
+    return observation_of(fields)
 
 
 def stored_summary(row: SummaryRow) -> Stored[Summary]:

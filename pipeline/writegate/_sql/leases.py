@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import attrs
 
-from writegate._records import Context, Evidence, Message
+from writegate._records import Context, Evidence, Message, replaced
 from writegate._sql import encoding
 from writegate._sql.commit import Hold, Write
 from writegate._sql.database import Database
@@ -136,12 +136,12 @@ class Leases:
         heads: defaultdict[str, list[_Queued]] = defaultdict(list)
         for lane_key, position, key, encoded in db.run("heads", lanes=keys, size=demand.size):
             heads[lane_key].append(_Queued(position, key, encoded, encoding.message(encoded)))
-        return [self._lease(db, lane, heads[lane.key], token) for lane in lanes]
+        groups = {lane.key: _group(lane, heads[lane.key]) for lane in lanes}
+        if tried_to := {key: group[-1].position for key, group in groups.items() if len(group) > 1}:
+            db.run("tried_to", lanes=list(tried_to), positions=list(tried_to.values()))
+        return [self._lease(lane, groups[lane.key], token) for lane in lanes]
 
-    def _lease(self, db: Database, lane: _Lane, heads: list[_Queued], token: str) -> Lease:
-        group = _group(lane, heads)
-        if len(group) > 1:
-            db.run("tried_to", lane=lane.key, seq=group[-1].position)
+    def _lease(self, lane: _Lane, group: list[_Queued], token: str) -> Lease:
         messages = tuple(each.message for each in group)
         return Lease(
             writer=self._writer,
@@ -173,7 +173,7 @@ def _group(lane: _Lane, heads: list[_Queued]) -> list[_Queued]:
 def _same_agent(first: Message, other: Message) -> bool:
     """One reply has one context, and passes the chain of one scope."""
     ctx = first.context
-    return attrs.evolve(other.context, evidence=ctx.evidence, created_at=ctx.created_at) == ctx
+    return replaced(other.context, evidence=ctx.evidence, created_at=ctx.created_at) == ctx
 
 
 def _merged(contexts: list[Context]) -> Context:

@@ -19,6 +19,7 @@ UNREADABLE = (TypeError, ValueError, KeyError, AttributeError)
 _ODD_CONTEXT = "odd_context"
 _TEXT_FIELDS = ("memory_session_id", "agent_name", "agent_id", "agent_type", "cwd", "claim_id")
 _BLANK_NAME = "(blank)"
+_JSON_SPACE = " \t\n\r"
 
 
 def as_text(value: object) -> str:
@@ -31,22 +32,26 @@ def as_text(value: object) -> str:
 
 
 def optional_text(value: object) -> str | None:
-    if value is None:
-        return None
+    if value is None or isinstance(value, str):
+        return value
     return as_text(value)
 
 
 def parsed(column: object) -> Any:
     """The data in a JSON column. What is not JSON is taken as one text."""
     text = as_text(column)
+    bare = text.strip(_JSON_SPACE)
     try:
-        return _decode(text)
+        data, end = _decode(bare)
     except (ValueError, RecursionError):
         return text
+    if end < len(bare):
+        return text
+    return data
 
 
-def texts(column: object) -> list[str]:
-    return [as_text(item) for item in _items(column)]
+def texts(column: object) -> tuple[str, ...]:
+    return tuple(map(as_text, _items(column)))
 
 
 def mapping(column: object) -> dict[str, Any]:
@@ -61,8 +66,8 @@ def mapping(column: object) -> dict[str, Any]:
     return {"value": data}
 
 
-def flags(column: object) -> list[Flag]:
-    return [_flag(item) for item in _items(column)]
+def flags(column: object) -> tuple[Flag, ...]:
+    return tuple(map(_flag, _items(column)))
 
 
 def context(fields: dict[str, Any], known: dict[str, Any]) -> tuple[Context, dict[str, Any]]:
@@ -117,7 +122,7 @@ def portable(batch: Sequence[Stored[Any]]) -> tuple[Context, list[Observation | 
 
 
 #: NaN and Infinity are not JSON, and could not be written again.
-_decode = json.JSONDecoder(parse_constant=str).decode
+_decode = json.JSONDecoder(parse_constant=str).raw_decode
 
 
 def _items(column: object) -> list[Any]:

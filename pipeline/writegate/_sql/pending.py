@@ -1,9 +1,10 @@
 """A result that a thread produces, and that tasks of any event loop can wait for."""
 
+import asyncio
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Awaitable, Iterable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -16,14 +17,35 @@ from writegate._errors import StoreUnavailable
 T = TypeVar("T")
 
 
+class _AsyncioEvent:
+    """An event for one task to wait for once. It costs a third of what anyio's does."""
+
+    __slots__ = ("_future",)
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._future = loop.create_future()
+
+    def set(self) -> None:
+        if not self._future.done():  # it is cancelled with its task
+            self._future.set_result(None)
+
+    def wait(self) -> Awaitable[None]:
+        return self._future
+
+
+Event = _AsyncioEvent | anyio.Event
+
+
 class Pending(Generic[T]):
     """The result of work that has been handed over, which runs whether or not anyone waits.
 
     The first outcome holds: a call that returns after it was given up changes nothing.
     """
 
+    __slots__ = ("_outcomes", "_process", "waiters")
+
     def __init__(self) -> None:
-        self.waiters: list[tuple[Scheduler, anyio.Event]] = []
+        self.waiters: list[tuple[Scheduler, Event]] = []
         self._outcomes: list[tuple[Any, BaseException | None]] = []
         self._process = os.getpid()
 
@@ -40,10 +62,10 @@ class Pending(Generic[T]):
     async def result(self) -> T:
         """Wait for the outcome. After a cancellation it may be awaited again."""
         check_not_forked(self._process)
-        woken = anyio.Event()
+        schedule, woken = _new_waiter()
         # Joining before looking leaves no moment in which a wake-up could be missed.
-        self.waiters.append((current_scheduler(), woken))
-        if self.is_done:
+        self.waiters.append((schedule, woken))
+        if self._outcomes:
             await checkpoint()
         else:
             await woken.wait()
@@ -56,7 +78,7 @@ class Pending(Generic[T]):
 
 def wake(finished: Iterable[Pending[Any]]) -> list[Scheduler]:
     """Wake the tasks that wait for these results, and return their event loops."""
-    by_loop: defaultdict[Scheduler, list[anyio.Event]] = defaultdict(list)
+    by_loop: defaultdict[Scheduler, list[Event]] = defaultdict(list)
     for pending in finished:
         for schedule, event in pending.waiters:
             by_loop[schedule].append(event)
@@ -80,6 +102,17 @@ def check_not_forked(process: int) -> None:
         raise StoreUnavailable("the store was opened before a fork; open it again in this process")
 
 
-def _set_all(events: list[anyio.Event]) -> None:
+def _new_waiter() -> tuple[Scheduler, Event]:
+    try:
+        task = asyncio.current_task()
+    except RuntimeError:
+        task = None
+    if task is None:
+        return current_scheduler(), anyio.Event()
+    loop = task.get_loop()
+    return loop.call_soon_threadsafe, _AsyncioEvent(loop)
+
+
+def _set_all(events: list[Event]) -> None:
     for event in events:
         event.set()

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from operator import add
@@ -206,12 +206,19 @@ class Postgres(Database):
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
         if rows:
-            names = ",".join(columns)
-            self.execute(
-                f"INSERT INTO {table} ({names}) SELECT {names}"
-                f" FROM json_populate_recordset(NULL::{table}, %(rows)s::json)",
-                {"rows": to_json([dict(zip(columns, row, strict=True)) for row in rows])},
-            )
+            self.insert_all({table: rows}, {table: columns})
+
+    def insert_all(
+        self, tables: Mapping[str, Sequence[Row]], columns: Mapping[str, Sequence[str]]
+    ) -> None:
+        """One statement for all tables, since other workers wait out each round trip."""
+        if not tables:
+            return
+        *others, sql = [_insert_statement(table, columns[table]) for table in tables]
+        if others:
+            steps = [f"step_{number} AS ({other})" for number, other in enumerate(others)]
+            sql = f"WITH {', '.join(steps)} {sql}"
+        self.execute(sql, {table: _as_json(columns[table], tables[table]) for table in tables})
 
     def searchable(self, title: str, body: str) -> Row:
         """A tsvector literal. The server's own parser is slower, and takes a path for one word."""
@@ -227,3 +234,16 @@ class Postgres(Database):
 
     def query(self, phrases: list[list[str]]) -> str:
         return " & ".join(" <-> ".join(words) for words in phrases)
+
+
+def _insert_statement(table: str, columns: Sequence[str]) -> str:
+    """It takes the rows in a parameter that has the table's name."""
+    names = ",".join(columns)
+    return (
+        f"INSERT INTO {table} ({names}) SELECT {names}"
+        f" FROM json_populate_recordset(NULL::{table}, %({table})s::json)"
+    )
+
+
+def _as_json(columns: Sequence[str], rows: Sequence[Row]) -> str:
+    return to_json([dict(zip(columns, row, strict=True)) for row in rows])

@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -95,8 +96,10 @@ class SQLite(Database):
         return re.sub(r"\bIN (:\w+)", r"IN (SELECT value FROM json_each(\1))", query)
 
     def execute(self, sql: str, params: dict[str, object] | None = None) -> list[Row]:
+        if params is None:
+            return self.execute_raw(sql)
         bound: dict[str, object] = {"now": time.time()}
-        for name, value in (params or {}).items():
+        for name, value in params.items():
             bound[name] = json.dumps(value) if isinstance(value, list) else value
         return self.execute_raw(sql, bound)
 
@@ -142,15 +145,15 @@ class SQLite(Database):
         """`BEGIN IMMEDIATE` has locked the whole file."""
 
     def new_ids(self, count: int) -> Sequence[int]:
-        [(last,)] = self.run("new_ids", count=count)
-        return range(last - count + 1, last + 1)
+        # Two statements, since RETURNING builds a temporary table.
+        [(last,)] = self.execute_raw("SELECT id FROM last_id")
+        self.execute_raw("UPDATE last_id SET id = ?", [last + count])
+        return range(last + 1, last + count + 1)
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
-        marks = f"({','.join('?' * len(columns))})"
         for start in range(0, len(rows), _ROWS_PER_INSERT):
             chunk = rows[start : start + _ROWS_PER_INSERT]
-            values = ",".join([marks] * len(chunk))
-            sql = f"INSERT INTO {table} ({','.join(columns)}) VALUES {values}"
+            sql = _insert_statement(table, tuple(columns), len(chunk))
             self.execute_raw(sql, list(chain.from_iterable(chunk)))
 
     def searchable(self, title: str, body: str) -> Row:
@@ -161,3 +164,10 @@ class SQLite(Database):
 
     def index(self, rows: Sequence[Row]) -> None:
         self.insert("search", ("rowid", "title", "body"), rows)
+
+
+@lru_cache(maxsize=128)
+def _insert_statement(table: str, columns: tuple[str, ...], count: int) -> str:
+    marks = f"({','.join('?' * len(columns))})"
+    values = ",".join([marks] * count)
+    return f"INSERT INTO {table} ({','.join(columns)}) VALUES {values}"

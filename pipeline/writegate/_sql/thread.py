@@ -37,9 +37,10 @@ class DatabaseThread:
     def __init__(self, db: Database) -> None:
         self.db = db
         self._process = os.getpid()
-        #: Guards the three attributes below, and the database's `is_abandoned`.
-        self._changed = threading.Condition(threading.Lock())
-        self._queue: deque[_Call] = deque()
+        #: Guards the queue, the group, `_is_closing`, and the database's `is_abandoned`.
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self._queue: list[_Call] = []
         self._group: list[_Call] = []
         self._is_closing = False
         self._closed: Pending[None] = Pending()
@@ -70,7 +71,7 @@ class DatabaseThread:
         """Finish what was handed over, then disconnect. What outlasts the deadline is failed."""
         if os.getpid() != self._process:
             return  # the connection is the parent's
-        with self._changed:
+        with self._lock:
             self._is_closing = True
             self._changed.notify()
         with anyio.CancelScope(shield=True):
@@ -79,7 +80,7 @@ class DatabaseThread:
     def _enqueue(self, work: Write | Callable[[Database], Any]) -> Pending[Any]:
         check_not_forked(self._process)
         pending: Pending[Any] = Pending()
-        with self._changed:
+        with self._lock:
             if self._is_closing:
                 raise StoreUnavailable(f"{self.db.name} is closed; use it inside its `async with`")
             self._queue.append(_Call(work, pending))
@@ -98,17 +99,22 @@ class DatabaseThread:
 
     def _take_group(self) -> bool:
         """Wait for work. False means that there will be no more."""
-        with self._changed:
+        with self._lock:
             while not self._queue and not self._is_closing:
                 self._changed.wait()
-            count = min(len(self._queue), _MAX_GROUP)
-            self._group = [self._queue.popleft() for _ in range(count)]
-            return count > 0
+            self._group = self._queue[:_MAX_GROUP]
+            del self._queue[:_MAX_GROUP]
+            return bool(self._group)
 
     def _perform_group(self) -> None:
         """Commit the writes together, and then make each other call."""
-        writes = [call for call in self._group if isinstance(call.work, Write)]
-        steps = deque([call] for call in self._group if not isinstance(call.work, Write))
+        writes = []
+        steps: deque[list[_Call]] = deque()
+        for call in self._group:
+            if isinstance(call.work, Write):
+                writes.append(call)
+            else:
+                steps.append([call])
         if writes:
             steps.appendleft(writes)
         while steps and not self.db.is_abandoned:
@@ -135,13 +141,15 @@ class DatabaseThread:
             call.pending.succeed(result)
 
     def _finish_group(self) -> None:
-        with self._changed:
+        with self._lock:
             if self.db.is_abandoned:
                 self.db.is_abandoned = False
                 self._fail_all()
             finished = self._group
             self._group = []
-        loops = wake(call.pending for call in finished)
+        loops = wake([call.pending for call in finished])
+        if len(finished) == 1:
+            return
         writes = sum(isinstance(call.work, Write) for call in finished)
         if self.db.is_embedded and writes > 1 and len(loops) == 1:
             # Those sessions may write again at once. A commit that began now would split them
@@ -151,7 +159,7 @@ class DatabaseThread:
     def _watch(self) -> None:
         deadlines = watchdog.Watchdog(self.db)
         while not self._stopped.wait(watchdog.TICK_SECONDS):
-            with self._changed:
+            with self._lock:
                 if self.db.is_abandoned:
                     self._release_waiters()
                 elif self._group or self._is_closing:

@@ -1,12 +1,6 @@
 -- Queries that both stores share. Each store's own file adds those in which they differ.
 -- ":name" is a parameter, "IN :name" takes a list, and ":now" is the database's clock.
 
--- name: settled
-SELECT key FROM settled WHERE key IN :keys;
-
--- name: taken
-SELECT key, observation FROM unique_keys WHERE key IN :keys;
-
 -- name: prune_settled
 DELETE FROM settled WHERE settled_at < :before;
 
@@ -84,9 +78,6 @@ SELECT min(ready_at) - :now FROM lanes;
 -- name: lease
 UPDATE lanes SET lease = :lease, ready_at = :now + :seconds, attempts = attempts + 1
 WHERE lane IN :lanes;
-
--- name: tried_to
-UPDATE lanes SET tried_to = :seq WHERE lane = :lane;
 
 -- name: renew
 UPDATE lanes SET ready_at = :now + :seconds WHERE lane IN :lanes AND lease IN :leases;

@@ -6,6 +6,16 @@ FROM (SELECT DISTINCT hashtext(unnest(:projects::text[])) AS each ORDER BY 1) AS
 -- name: new_ids
 SELECT nextval('record_ids') FROM generate_series(1, :count);
 
+-- name: settled
+SELECT key FROM settled WHERE key IN :keys;
+
+-- name: taken
+SELECT key, observation FROM unique_keys WHERE key IN :keys;
+
+-- name: tried_to
+UPDATE lanes SET tried_to = (:positions::bigint[])[array_position(:lanes::text[], lane)]
+WHERE lane IN :lanes;
+
 -- name: open_lanes
 INSERT INTO lanes (lane, ready_at)
 SELECT lane, :now + (n - cardinality(:lanes::text[])) * 1e-6

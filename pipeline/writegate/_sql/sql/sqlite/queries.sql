@@ -1,5 +1,14 @@
--- name: new_ids
-UPDATE last_id SET id = id + :count RETURNING id;
+-- name: settled
+-- Every commit asks this and the next. "IN" would first build a temporary index of the keys.
+SELECT settled.key FROM json_each(:keys) given CROSS JOIN settled ON settled.key = given.value;
+
+-- name: taken
+SELECT u.key, u.observation FROM json_each(:keys) given
+CROSS JOIN unique_keys u ON u.key = given.value;
+
+-- name: tried_to
+UPDATE lanes SET tried_to = json_extract(:positions, '$[' || given.key || ']')
+FROM json_each(:lanes) given WHERE lanes.lane = given.value;
 
 -- name: open_lanes
 INSERT OR IGNORE INTO lanes (lane, ready_at)
