@@ -7,6 +7,8 @@ from urllib.parse import unquote
 #: Linux's PATH_MAX. Longer text names no file, and is not resolved or matched against patterns.
 LONGEST_PATH = 4096
 
+#: A path with none of the marks that `_slashes` looks for, as most are.
+_NEEDS_NO_CHANGE = re.compile(r"[\w./-]*+", re.ASCII)
 _DRIVE = re.compile(r"[A-Za-z]:")
 # Models write "a.py:12" and "a.py (new)".
 _REMARK = re.compile(r"(?::\d+(?:[-:]\d+)?| \((?:new|created|modified|updated|deleted)\))$")
@@ -16,10 +18,10 @@ _MOUNTED_DRIVE = re.compile(r"(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
 
 def resolve(path: str, cwd: str | None) -> str:
     """A normal form with forward slashes, absolute if either part is. `C:\\a` becomes `/C:/a`."""
-    mounted = _MOUNTED_DRIVE.match(path)
+    written = path
     path, base = _slashes(path), _slashes(cwd or "")
-    if is_windows(base) and path.startswith("/") and not is_windows(path):
-        if mounted:
+    if path.startswith("/") and is_windows(base) and not is_windows(path):
+        if mounted := _MOUNTED_DRIVE.match(written):
             path = f"/{mounted[1].upper()}:{path[mounted.end() :]}"
         elif not base.startswith("//"):
             path = base[:3] + path
@@ -35,7 +37,10 @@ def is_windows(resolved: str) -> bool:
 
 
 def _slashes(path: str) -> str:
-    path = _REMARK.sub("", path.strip()).replace("\\", "/")
+    path = path.strip()
+    if _NEEDS_NO_CHANGE.fullmatch(path):
+        return path
+    path = _REMARK.sub("", path).replace("\\", "/")
     if path.startswith("file://"):
         path = unquote(path.removeprefix("file://"))
     if path.startswith("//?/"):

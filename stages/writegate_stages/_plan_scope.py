@@ -96,8 +96,11 @@ class PlanScope(Stage):
 class _Patterns:
     def __init__(self, lines: Iterable[str]) -> None:
         lines = [line.removeprefix(".") if line.startswith("./") else line for line in lines]
+        self._is_empty = not lines
         self._exact = GitIgnoreSpec.from_lines(lines)
         self._folded = GitIgnoreSpec.from_lines(line.lower() for line in lines)
 
     def match(self, path: str, fold: bool) -> bool:
+        if self._is_empty:
+            return False
         return self._folded.match_file(path.lower()) if fold else self._exact.match_file(path)

@@ -11,7 +11,8 @@ from tests.samples import CTX, batch, context, stored_titles, titles
 from writegate import Batch, Chain, Observation, Pipeline, Reject, Stored, Summary, open_store
 from writegate.testing import MemoryStore, run_stage
 from writegate_stages import Dedup
-from writegate_stages._dedup.window import _Block
+from writegate_stages._dedup.window import _Block, _SmallBlock
+from writegate_stages._dedup.words import Terms
 
 pytestmark = pytest.mark.anyio
 
@@ -208,6 +209,29 @@ def test_index_misses_no_candidate(rows, terms, data):
         block.add(None, type("Content", (), {"key": "", "known": row}))
     expected = sum(1 << at for at, row in enumerate(rows) if len(terms - row) <= limit)
     assert block.candidates(tuple(terms), limit) & expected == expected
+
+
+@pytest.mark.parametrize("kind", [_Block, _SmallBlock])
+@given(
+    st.lists(st.sets(st.sampled_from("abcdefgh")), max_size=4),
+    st.sets(st.sampled_from("abcdefghi"), min_size=1),
+    st.data(),
+)
+def test_few_candidates_are_exact(kind, rows, terms, data):
+    """Among a few rows, just those that lack few enough terms are in the bitmap."""
+    block, limit = kind(), data.draw(st.integers(0, len(terms) - 1))
+    for row in rows:
+        block.add(None, type("Content", (), {"key": "", "known": row}))
+    expected = sum(1 << at for at, row in enumerate(rows) if len(terms - row) <= limit)
+    assert block.candidates(tuple(terms), limit) == expected
+
+
+def test_token_cache_is_bounded(monkeypatch):
+    """A full cache starts afresh, and gives the same terms as before."""
+    monkeypatch.setattr("writegate_stages._dedup.words._CACHED_TOKENS", 3)
+    terms = Terms()
+    assert terms.of("1 2 3 4 5 1") == ("#1", "#2", "#3", "#4", "#5", "#1")
+    assert terms._cached_split.cache_info().currsize == 3
 
 
 @pytest.fixture(scope="module")

@@ -28,8 +28,9 @@ class Content:
         #: All the terms in order, each of them once, and those that state something. Where there
         #: are facts, the narrative mostly retells them in other words.
         self.said = title + stated + narrative
-        self.known = tuple(set(self.said))
-        self.claims = tuple(set(title + stated)) if o.facts else self.known
+        claimed = set(title + stated)
+        self.known = tuple(claimed.union(narrative))
+        self.claims = tuple(claimed) if o.facts else self.known
         self.edits = o.files_modified
         whole = "\n".join(parts)
         self.has_text = not whole.isspace()

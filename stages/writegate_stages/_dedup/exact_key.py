@@ -26,7 +26,7 @@ def exact_key(o: Observation) -> str:
         texts.append("\1")
         texts.extend(_in_order(items))
     folded = _folded("\0".join(texts))
-    fields = [_trimmed(field) for field in folded.split("\0")]
+    fields = list(map(_trimmed, folded.split("\0")))
     if not any(field.strip("\1") for field in fields[1:]):
         fields.append(json.dumps(dict(o.metadata), sort_keys=True, default=str))
     return blake2b("\0".join(fields).encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
@@ -46,6 +46,8 @@ def _as_json(value: object) -> object:
 
 
 def _in_order(items: tuple[str, ...]) -> Iterable[str]:
+    if len(items) < 2:
+        return items
     if len(items) <= _SORTED_AT_ONCE:
         return sorted(items, key=str.casefold)
     starts = range(0, len(items), _SORTED_AT_ONCE)
@@ -69,10 +71,14 @@ def _folded(text: str) -> str:
 
 
 def _folded_piece(piece: str) -> str:
-    folded = " ".join(piece.casefold().split())
-    if folded.isascii():
+    if piece.isascii():
+        return " ".join(piece.casefold().split())
+    # Most fields are ASCII even so, and by themselves are folded many times faster.
+    folded = "\0".join(map(str.casefold, piece.split("\0")))
+    folded = nfc(" ".join(folded.split()))
+    if not _UNSPACED.search(folded):  # far faster than a look at each space
         return folded
-    return _SPACE_IN_UNSPACED.sub("", nfc(folded))
+    return _SPACE_IN_UNSPACED.sub("", folded)
 
 
 def _trimmed(field: str) -> str:

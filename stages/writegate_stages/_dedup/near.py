@@ -1,7 +1,7 @@
 """Search the windows for the earlier record that a later one retells."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from writegate import Observation
@@ -28,7 +28,11 @@ class NearSearch:
         self._terms = terms
         self._meaning = meaning
         self._pacer = pacer
-        self._profile = lru_cache(_PROFILES)(Profile)
+
+    @cached_property
+    def _profile(self) -> Callable[[Content], Profile]:
+        """Most batches have no candidate, and need no cache."""
+        return lru_cache(_PROFILES)(Profile)
 
     async def find(self, observation: Observation, content: Content) -> Row | None:
         """The newest row to which the observation adds nothing, or else one that it rewords."""

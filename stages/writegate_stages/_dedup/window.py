@@ -17,6 +17,10 @@ _BLOCKS = 2
 #: Bounds the work for one observation among many that differ only in a value.
 _CANDIDATES = 64
 _REMEMBERED = 256
+#: Up to this many candidates are checked against the index, which spares most a comparison.
+_FEW = 4
+#: A window of up to this size, as that of most batches, costs less without an index.
+_SMALL_WINDOW = 4
 
 
 class Row(NamedTuple):
@@ -35,11 +39,13 @@ class _Block:
 
     def add(self, stored_id: int | None, content: Content) -> None:
         row = Row(stored_id, content)
-        bit = 1 << len(self.rows)
+        self._index(content.known, 1 << len(self.rows))
         self.rows.append(row)
         self.by_key.setdefault(content.key, row)
+
+    def _index(self, terms: tuple[str, ...], bit: int) -> None:
         by_term = self._by_term
-        for term in content.known:
+        for term in terms:
             by_term[term] = by_term.get(term, 0) | bit
 
     def candidates(self, terms: tuple[str, ...], may_lack: int) -> int:
@@ -53,11 +59,13 @@ class _Block:
         count = may_lack - unknown + 1
         if count <= 0:
             return 0
-        # Sorted, rare terms come first, so that each group is dealt one.
-        first_way = _any_whole(sorted(bitmaps), count)
-        if not first_way:
-            return 0
-        return first_way & _any_whole(bitmaps, count)
+        rows = _any_whole(bitmaps, count)
+        if rows.bit_count() > 1:
+            # Sorted, rare terms come first, so that each group is dealt one.
+            rows &= _any_whole(sorted(bitmaps), count)
+        if rows.bit_count() > _FEW:
+            return rows
+        return _with_enough(rows, bitmaps, len(terms) - may_lack)
 
     async def release(self, pacer: Pacer) -> None:
         self._by_term.clear()
@@ -67,13 +75,39 @@ class _Block:
             self.rows.pop()
 
 
+class _SmallBlock(_Block):
+    """So few rows that each is looked at."""
+
+    def _index(self, terms: tuple[str, ...], bit: int) -> None:
+        """There is no index."""
+
+    def candidates(self, terms: tuple[str, ...], may_lack: int) -> int:
+        wanted = set(terms)
+        rows = 0
+        for position, row in enumerate(self.rows):
+            if len(wanted.intersection(row.content.known)) + may_lack >= len(wanted):
+                rows |= 1 << position
+        return rows
+
+
 def _any_whole(bitmaps: list[int], count: int) -> int:
     """Deal the terms into so many groups, and return the rows that have all of any group."""
     groups = bitmaps[:count]
     for start in range(count, len(bitmaps), count):
         dealt = bitmaps[start : start + count]
         groups[: len(dealt)] = map(and_, groups, dealt)
-    return reduce(or_, groups)
+    return reduce(or_, filter(None, groups), 0)
+
+
+def _with_enough(rows: int, bitmaps: list[int], needed: int) -> int:
+    """Those of the rows that have at least so many of the terms."""
+    kept = 0
+    while rows:
+        row = 1 << (rows.bit_length() - 1)
+        rows ^= row
+        if len([bitmap for bitmap in bitmaps if bitmap & row]) >= needed:
+            kept |= row
+    return kept
 
 
 class Window:
@@ -90,7 +124,7 @@ class Window:
 
     def add(self, stored_id: int | None, content: Content) -> None:
         if not self._blocks or len(self._blocks[0].rows) * _BLOCKS >= self._size:
-            self._blocks.appendleft(_Block())
+            self._blocks.appendleft(self._new_block())
             self.count = sum(len(block.rows) for block in self._blocks)
         self._blocks[0].add(stored_id, content)
         self.count += 1
@@ -112,7 +146,7 @@ class Window:
 
     def candidates(self, content: Content) -> list[Row]:
         """The rows that may have nearly all of its claims, newest first."""
-        if not content.claims:
+        if not content.claims or not self._blocks:
             return []
         found: list[Row] = []
         allowance = content.allowance
@@ -129,6 +163,11 @@ class Window:
         """Free the rows one by one: a million terms at once would hold the loop."""
         for block in self._blocks:
             await block.release(pacer)
+
+    def _new_block(self) -> _Block:
+        if self._size <= _SMALL_WINDOW:
+            return _SmallBlock()
+        return _Block()
 
     def _has(self, row: Row) -> bool:
         return self._holds is None or row.id is None or self._holds(row.id)

@@ -3,7 +3,7 @@
 import re
 import sys
 from bisect import bisect_left
-from functools import lru_cache
+from functools import cache
 from itertools import chain
 
 #: Terms that begin with one of these marks are not plain words.
@@ -69,6 +69,7 @@ _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|ions?|ed|es|e|s|ly)$")
 # Line numbers and the last digits of a size differ between two tellings of one event.
 _LINE_NUMBER = re.compile(r"lines? \d+(?:[-–]\d+)?")
 _SIZE = re.compile(r"\d(?<![\w.]\d)\d{0,5}\.\d{1,6}(?= ?[KMG]i?B\b)")
+_SIZE_UNIT = re.compile(r"B(?<=[KMGi]B)")
 _HASH = re.compile(r"(?=.*\d)[0-9a-f]{7,}")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
 _VERSION_PREFIX = re.compile(r"^v(?=\d)")
@@ -85,7 +86,8 @@ class Terms:
     """Splits text, with a cache of the tokens between spaces. Threads may share it."""
 
     def __init__(self) -> None:
-        self._cached_split = lru_cache(_CACHED_TOKENS)(_split_short)
+        # Keeping the order of use, as `lru_cache` does, would double the cost of each token.
+        self._cached_split = cache(self._split_new)
 
     def of_token(self, token: str) -> tuple[str, ...]:
         if len(token) > _LONGEST_CACHED:
@@ -95,7 +97,7 @@ class Terms:
     def of(self, text: str) -> tuple[str, ...]:
         if "line" in text:
             text = _LINE_NUMBER.sub("", text)
-        if "B" in text:
+        if "B" in text and _SIZE_UNIT.search(text):
             text = _SIZE.sub(lambda size: f"{float(f'{float(size[0]):.2g}'):g}", text)
         tokens = text.split()
         try:
@@ -104,21 +106,24 @@ class Terms:
         except _TooLongToCache:
             return tuple(chain.from_iterable(map(self.of_token, tokens)))
 
+    def _split_new(self, token: str) -> tuple[str, ...]:
+        if len(token) > _LONGEST_CACHED:
+            raise _TooLongToCache
+        if self._cached_split.cache_info().currsize >= _CACHED_TOKENS:
+            self._cached_split.cache_clear()
+        return _split(token)
+
 
 class _TooLongToCache(Exception):
     """The cache limits the number of its tokens, so each of them must be small."""
 
 
-def _split_short(token: str) -> tuple[str, ...]:
-    if len(token) > _LONGEST_CACHED:
-        raise _TooLongToCache
-    return _split(token)
-
-
 def _split(token: str) -> tuple[str, ...]:
     if token.isascii() and token.isalnum():  # most tokens are one plain word
         return tuple(map(sys.intern, _word(token)))
-    token = _THOUSANDS_COMMA.sub("", token).replace("n't", " not").replace("n’t", " not")
+    if "," in token:
+        token = _THOUSANDS_COMMA.sub("", token)
+    token = token.replace("n't", " not").replace("n’t", " not")
     if _SYMBOL.fullmatch(bare := token.rstrip(".,;")):
         return (VALUE + bare,)
     found: list[str] = []
@@ -148,13 +153,14 @@ def _word(part: str) -> list[str]:
         return [NEGATION]
     if word in _NUMBERS:
         return [f"{VALUE}{_NUMBERS.index(word) + 2}"]
-    if quantity := _QUANTITY.fullmatch(word):
+    has_digit = not word.isalpha() and any(map(str.isdigit, word))
+    if has_digit and (quantity := _QUANTITY.fullmatch(word)):
         return [VALUE + quantity[1], NAME + quantity[2]]
     if word in _UNITS or word in _CHOICES:
         return [NAME + _UNITS.get(word, word)]
-    if _HASH.fullmatch(word) and not word.isdigit():
+    if has_digit and _HASH.fullmatch(word) and not word.isdigit():
         return [VALUE + word[:7]]
-    if not word.isalpha() and any(map(str.isdigit, word)):
+    if has_digit:
         return [VALUE + _VERSION_PREFIX.sub("", word)]
     if _CODE.search(part):
         return [NAME + word]
