@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 
 import anyio
 import pytest
+import trio
 
 from tests.gate.conftest import apply, entries_in, no_drafts
 from tests.samples import ledger
@@ -258,3 +259,33 @@ def test_fork_and_exit(tmp_path):
     subprocess.run(words, check=True, timeout=60, capture_output=True)
     assert [file.name for file in tmp_path.iterdir()] == ["gate.db"]
     assert [entry.key for entry in entries_in(tmp_path / "gate.db")] == ["before", "child", "after"]
+
+
+@pytest.mark.parametrize("library", ["asyncio", "trio"])
+def test_on_a_loop_that_anyio_did_not_start(library, tmp_path):
+    """Writes, refusals and a cancellation work under the library's own `run`."""
+
+    async def waits(batch, ctx):
+        if batch.observations[0].narrative == "wait":
+            entered.set()
+            await anyio.sleep_forever()
+        return batch
+
+    async def write(gate, text):
+        async with gate.write("ann", {"new": text}, existing={"old": "Likes tea"}) as decision:
+            return decision.changes
+
+    async def main():
+        nonlocal entered
+        entered = anyio.Event()
+        async with Gate([waits, Dedup()], ledger=tmp_path / "gate.db") as gate:
+            with anyio.fail_after(30):
+                async with anyio.create_task_group() as group:
+                    group.start_soon(write, gate, "wait")
+                    await entered.wait()
+                    group.cancel_scope.cancel()
+                return [await write(gate, text) for text in ("Likes tea", "Has a cat")]
+
+    entered = None
+    run = {"asyncio": lambda main: asyncio.run(main()), "trio": trio.run}[library]
+    assert run(main) == [{}, {"new": "Has a cat"}]

@@ -2,6 +2,7 @@
 
 import contextvars
 import threading
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -9,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 import anyio
 
-from writegate._concurrency import current_scheduler, is_failure, task_group
+from writegate._concurrency import current_scheduler, is_failure, service, task_group
 from writegate._gate.items import HostHistory
 from writegate._gate.ledger import GateLedger, Target
 from writegate._log import Log
@@ -70,7 +71,7 @@ class Runtime:
         #: Done once a runtime in a thread of its own has stopped.
         self.stopped: Future[None] = Future()
         self._lock = threading.Lock()
-        self._unstarted: set[Job[Any]] = set()
+        self._unstarted: deque[Job[Any]] = deque()
 
     @asynccontextmanager
     async def serve(self, *, lazily: bool) -> AsyncIterator[None]:
@@ -82,7 +83,8 @@ class Runtime:
             await stack.enter_async_context(self.gating.open(self.history, lazily=lazily))
             self._tasks = await stack.enter_async_context(task_group())
             self._schedule = current_scheduler()
-            self._variables = contextvars.copy_context()
+            self._has_jobs = anyio.Event()
+            await stack.enter_async_context(service(self._start_jobs))
             self.thread = threading.get_ident()
             self.is_open = True
             try:
@@ -105,8 +107,8 @@ class Runtime:
         job = Job(work)
         with self._lock:
             if self.is_open:
-                self._unstarted.add(job)
-                self._schedule(self._variables.run, self._start, job)
+                self._unstarted.append(job)
+                self._schedule(self._wake)
             else:
                 job.abandon()
         return job
@@ -114,14 +116,19 @@ class Runtime:
     def cancel(self, job: Job[Any]) -> None:
         if not job.future.done():
             with suppress(RuntimeError):  # The loop has ended, and the job with it.
-                self._schedule(self._variables.run, job.cancel)
+                self._schedule(job.cancel)
 
-    def _start(self, job: Job[Any]) -> None:
-        with self._lock:
-            if job not in self._unstarted:
-                return
-            self._unstarted.remove(job)
-        self._tasks.start_soon(job.run)
+    def _wake(self) -> None:
+        self._has_jobs.set()
+
+    async def _start_jobs(self) -> None:
+        """A task does this, since in a callback anyio cannot tell which loop it is on."""
+        while True:
+            await self._has_jobs.wait()
+            self._has_jobs = anyio.Event()
+            with self._lock:
+                while self._unstarted:
+                    self._tasks.start_soon(self._unstarted.popleft().run)
 
     def _refuse_jobs(self) -> None:
         with self._lock:
