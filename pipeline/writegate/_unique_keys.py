@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from writegate._failures import nothing_left
 from writegate._records import Batch, Context, Dropped, Observation, Reject, digest, replaced
 
+#: In place of an id, for an observation that the history knows by a number of its own.
+UNNUMBERED = 0
+
 
 def keys_of(observation: Observation, ctx: Context) -> dict[str, str]:
     """An observation's keys as a store knows them, each with the name it was attached under."""
@@ -50,6 +53,8 @@ def _conflict(
     observation: Observation, keys: dict[str, str], taken: Mapping[str, int], here: set[str]
 ) -> Dropped | None:
     for key, stage in keys.items():
+        if taken.get(key) == UNNUMBERED:
+            return Dropped(observation, "duplicate", "repeats an earlier observation", stage)
         if key in taken:
             detail = f"repeats observation #{taken[key]}"
             return Dropped(observation, "duplicate", detail, stage, earlier_id=taken[key])

@@ -11,7 +11,7 @@ from urllib.error import HTTPError, URLError
 import pytest
 
 from tests.samples import CTX, batch, context
-from writegate import Pipeline, open_store
+from writegate import Pipeline, Stored, open_store
 from writegate.testing import MemoryStore, RecordingClaim
 from writegate_stages import Dedup
 
@@ -101,3 +101,33 @@ async def test_nothing_is_held_for_no_reader():
         await pipeline.process(batch("a"), CTX)
         gc.collect()
         assert [each() for each in saved] == [None]
+
+
+class Table(MemoryStore):
+    """A host's store that numbers its rows from 700, and is its own history."""
+
+    def __init__(self, *rows):
+        super().__init__()
+        self.rows = [Stored(700 + at, row, CTX) for at, row in enumerate(rows)]
+
+    async def recent(self, project, *, after=0, limit=100):
+        return [row for row in self.rows if row.id > after]
+
+
+async def test_a_host_can_give_its_own_history():
+    """A repeat cites the host's row, and none if the history does not show the first yet."""
+    table = Table(*batch("Old").observations)
+    async with Pipeline(table, history=table) as pipeline:
+        pipeline.register(Dedup())
+        outcomes = [await pipeline.process(batch(title), CTX) for title in ("Old", "New", "New")]
+    assert [outcome.detail for outcome in outcomes] == [
+        "repeats observation #700",
+        None,
+        "repeats an earlier observation",
+    ]
+
+
+async def test_a_built_in_store_takes_no_other_history(memory):
+    """Its unique keys would cite ids that the other does not have."""
+    with pytest.raises(TypeError, match="its own history"):
+        Pipeline(memory, history=Table())

@@ -10,13 +10,13 @@ from writegate._recent_history import RecentHistory
 from writegate._records import Context, Owner
 from writegate._sql.commit import Result
 from writegate._sql.leases import Lease, Leases
-from writegate._unique_keys import all_keys, has_keys
+from writegate._unique_keys import UNNUMBERED, all_keys, has_keys
 
 _WRITTEN = Result("written")
 
 
 class HostBackend:
-    """Its history and its unique keys are only as good as this process's memory."""
+    """Its unique keys, and its history unless it is given one, are this process's memory."""
 
     owner: Owner = "host"
     commit_finds_repeats = False
@@ -27,7 +27,9 @@ class HostBackend:
         self._store = store
         self._ledger = ledger
         self._recent = RecentHistory()
-        self.history: History = history or self._recent
+        self.history: History = self._recent
+        if history is not None:
+            self.history = history
         self.has_ledger = ledger is not None
         self.leases: Leases | None = None
         if ledger is not None:
@@ -38,7 +40,10 @@ class HostBackend:
 
     async def taken(self, keys: list[str]) -> Mapping[str, int]:
         known = self._recent.keys
-        return {key: known[key] for key in keys if key in known}
+        taken = {key: known[key] for key in keys if key in known}
+        if self.history is self._recent:
+            return taken
+        return dict.fromkeys(taken, UNNUMBERED)
 
     async def commit(self, commit: Commit, finish: Finish) -> Result:
         batch, ctx = commit.batch, commit.context

@@ -20,7 +20,7 @@ from writegate._pipeline.engine import Engine
 from writegate._pipeline.registry import build
 from writegate._pipeline.sessions import Backlog, Ticket
 from writegate._pipeline.values import Reply, Settings, Submission
-from writegate._protocols import Claim, Store
+from writegate._protocols import Claim, History, Store
 from writegate._records import Batch, Context, LedgerEntry, NoBatch, Outcome, Scope, replaced
 from writegate._replies import MAX_OBSERVATIONS, parse_reply
 from writegate._sql.store import SqlStore
@@ -34,6 +34,8 @@ class Pipeline:
         store: A built-in store from `open_store`, or any object with `async save(batch, ctx)`.
         config: The stages, from `load_config`. More can be added with `register`.
         ledger: A built-in store that keeps the ledger and the claim ids beside a host's own.
+        history: What stages read of a host's own store. By default it is what this pipeline has
+            saved.
         stage_timeout: The seconds that a stage gets for a batch, and for starting.
         commit_timeout: The seconds that a commit, a confirm or a release gets.
         max_attempts: The deliveries after which a faulty message goes to the ledger.
@@ -60,6 +62,7 @@ class Pipeline:
         config: Config | None = None,
         *,
         ledger: SqlStore | None = None,
+        history: History | None = None,
         stage_timeout: float = 30,
         commit_timeout: float = 30,
         max_attempts: int = 5,
@@ -83,7 +86,7 @@ class Pipeline:
             max_reply_bytes=max_reply_bytes,
             max_observations=max_observations,
         )
-        backend = choose_backend(store, ledger)
+        backend = choose_backend(store, ledger, history)
         parse = partial(
             parse_reply,
             notices=_checked_notices(notices or {}),
