@@ -111,7 +111,7 @@ def report():
         "load": {b: in_fresh_process("under_load", backend=b)[0] for b in ("asyncio", "trio")},
         "growth": {name: [in_fresh_process(*job) for job in jobs] for name, jobs in growth.items()},
         "import_ms": {
-            "writegate": import_time("writegate"),
+            "writegate": import_time("writegate; writegate.Pipeline"),
             "its four core dependencies": import_time("anyio.abc, attrs, cattrs, structlog"),
         },
     }
