@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST ?= pytest
 
-.PHONY: demo test lint bench soak linearity fuzz
+.PHONY: demo test programs lint bench soak linearity fuzz
 
 demo: .venv/has-test
 	@rm -f demo.db demo.db-wal demo.db-shm
@@ -12,6 +12,9 @@ demo: .venv/has-test
 
 test: .venv/has-test
 	$(BIN)/python -m $(PYTEST)
+
+programs:
+	npm install --prefix tests --ignore-scripts --no-package-lock --no-audit --no-fund
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
