@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path, PurePath
 
 #: Marks a SQLite file as a writegate store: "wgat".
@@ -26,6 +27,15 @@ def read_only_sqlite(path: Path) -> sqlite3.Connection:
     connection = _connect(path, f"mode=ro&vfs={without_locks}")
     connection.execute("PRAGMA locking_mode = EXCLUSIVE")
     return connection
+
+
+def is_store_file(path: Path) -> bool:
+    """Whether this is a writegate store. A file that cannot be read is none."""
+    with suppress(sqlite3.Error, OSError):
+        if path.is_file():
+            with closing(read_only_sqlite(path)) as db:
+                return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+    return False
 
 
 def companions(path: Path) -> tuple[Path, Path]:

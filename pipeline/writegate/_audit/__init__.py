@@ -1,1 +1,1 @@
-"""What a chain would say of an existing memory."""
+"""Judge an existing memory with a chain, and mend it."""

@@ -4,16 +4,26 @@ from collections import Counter
 from importlib.resources import files
 
 from writegate._audit.chart import chart_of
-from writegate._audit.findings import Audit
+from writegate._audit.differences import compare
+from writegate._audit.findings import Action, Report
 from writegate._records import headline
 from writegate._storable import storable
 
 _TEMPLATE = files("writegate") / "_audit" / "page.html.jinja"
 _MAX_ROWS = 500
 _MAX_TEXT = 5000
+_ACTIONS = {
+    Action.REDACT: "redacts it",
+    Action.REMOVE: "removes it",
+    Action.REWRITE: "rewrites it",
+    Action.ASK: "asks you",
+    Action.KEEP: "keeps it",
+    Action.FAILED: "keeps it: the stage failed",
+}
 
 
-def render(name: str, audit: Audit) -> str:
+def render(name: str, report: Report, purpose: str, command: str) -> str:
+    """`command` is the one to run next, and `purpose` says what for."""
     import jinja2  # only `audit --html` pays for this import
 
     environment = jinja2.Environment(
@@ -26,15 +36,18 @@ def render(name: str, audit: Audit) -> str:
     )
     environment.filters["headline"] = headline
     source = _TEMPLATE.read_text(encoding="utf-8")
-    findings = audit.findings
+    findings = report.findings
     return environment.from_string(source).render(
         name=name,
-        counts=audit.counts,
+        report=report,
+        secrets=report.secrets,
+        purpose=purpose,
+        command=command,
         findings=findings,
-        totals=Counter((each.code, each.stage) for each in findings).most_common(),
-        near_duplicates=[
-            each for each in findings if each.code == "near_duplicate" and each.earlier
-        ],
+        totals=Counter((each.code, each.stage, each.action) for each in findings).most_common(),
+        actions=_ACTIONS,
+        near_repeats=report.having(Action.ASK),
+        compare=compare,
         chart=chart_of(findings),
         max_rows=_MAX_ROWS,
     )

@@ -1,8 +1,7 @@
 """Feed commands with events from every kind of source, without blocking the event loop."""
 
-import sqlite3
 from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
-from contextlib import aclosing, closing, suppress
+from contextlib import aclosing
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -18,7 +17,7 @@ from writegate._sources.events import Event, event_of
 from writegate._sql.odd_rows import portable
 from writegate._sql.opening import is_url, open_existing
 from writegate._sql.store import AnyStored
-from writegate._sqlite_files import APPLICATION_ID, read_only_sqlite
+from writegate._sqlite_files import is_store_file
 
 #: A chunk is handed on once it has this many events, or this many characters.
 _CHUNK_EVENTS = 128
@@ -102,11 +101,4 @@ def _is_same(name: str, target: str) -> bool:
 
 
 def _is_store(name: str) -> bool:
-    if is_url(name):
-        return True
-    path = Path(name)
-    with suppress(sqlite3.Error, OSError):
-        if path.is_file():
-            with closing(read_only_sqlite(path)) as db:
-                return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
-    return False
+    return is_url(name) or is_store_file(Path(name))

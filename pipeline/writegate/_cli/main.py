@@ -7,7 +7,17 @@ from typing import NoReturn
 import click
 
 from writegate._cli import process
-from writegate._cli.commands import audit, config, enqueue, ledger, memory, monitor, run, work
+from writegate._cli.commands import (
+    audit,
+    clean,
+    config,
+    enqueue,
+    ledger,
+    memory,
+    monitor,
+    run,
+    work,
+)
 from writegate._cli.output import complain
 from writegate._errors import InputError, StoreUnavailable, WritegateError
 
@@ -25,6 +35,7 @@ for command in (
     memory.export,
     memory.search,
     audit.audit,
+    clean.clean,
     ledger.ledger,
     monitor.monitor,
     config.init,

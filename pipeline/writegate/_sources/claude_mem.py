@@ -11,12 +11,15 @@ from typing import Any, TypeGuard
 import attrs
 
 from writegate._errors import InputError
-from writegate._records import Summary
+from writegate._records import Observation, Summary
 from writegate._sqlite_files import read_only_sqlite
 
 Row = Mapping[str, Any]
 
+_TEXTS = ("type", "title", "subtitle", "narrative")
 _LISTS = ("facts", "concepts", "files_read", "files_modified")
+#: The columns of an observation that hold JSON.
+JSON_COLUMNS = (*_LISTS, "metadata")
 
 
 @attrs.frozen
@@ -27,6 +30,38 @@ class RowEvent:
     id: object
     event: dict[str, Any]
     size: int
+
+
+def observation_of(row: Row) -> Observation:
+    """A row of the observations table as a record. What is not text there becomes text."""
+    fields = _observation({name: _without_bytes(value) for name, value in row.items()})
+    for name in _TEXTS:
+        if fields[name] is not None:
+            fields[name] = _as_text(fields[name])
+    for name in _LISTS:
+        items = fields[name]
+        if not isinstance(items, list):
+            items = [items]
+        fields[name] = [_as_text(item) for item in items if item is not None]
+    fields["metadata"] = fields["metadata"] or {}
+    return Observation(**fields)
+
+
+def project_of(row: Row) -> object:
+    """The rows of a merged worktree belong to the project that it was merged into."""
+    return row.get("merged_into_project") or row.get("project") or "unknown"
+
+
+def _without_bytes(value: object) -> object:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def is_export(data: object) -> TypeGuard[Row]:
@@ -46,6 +81,18 @@ def read_export(data: Row) -> Iterator[RowEvent | InputError]:
             yield InputError(f'has an "{name}" that is not a list of objects')
         tables[name] = sorted(rows, key=_order)
     yield from _merge(tables["observations"], tables["summaries"], tables["sessions"])
+
+
+def read_transcripts(data: Row) -> Iterator[RowEvent]:
+    """The rows of an export that are not memory, but may hold secrets too."""
+    for name, table in (("sessions", "sdk_sessions"), ("prompts", "user_prompts")):
+        rows = data.get(name)
+        if not isinstance(rows, list):
+            continue
+        for row in rows:
+            if isinstance(row, dict):
+                event = {"project": "unknown", "session": "unknown", "work": row}
+                yield RowEvent(table, row.get("id"), event, len(str(row)))
 
 
 def read_database(path: Path) -> Iterator[RowEvent]:
@@ -112,7 +159,7 @@ def _merge(
 def _event(table: str, row: Row, content_ids: Mapping[str, object]) -> dict[str, Any]:
     session = _memory_session(row)
     event = {
-        "project": row.get("project") or "unknown",
+        "project": project_of(row),
         "session": content_ids.get(session) or session or "unknown",
         "memory_session_id": session or None,
         "agent_id": row.get("agent_id"),
@@ -135,7 +182,7 @@ def _memory_session(row: Row) -> str:
 
 
 def _observation(row: Row) -> dict[str, Any]:
-    fields = {name: row.get(name) for name in ("type", "title", "subtitle", "narrative")}
+    fields = {name: row.get(name) for name in _TEXTS}
     fields.update({name: _json(row.get(name)) for name in _LISTS})
     metadata = _json(row.get("metadata"))
     if not isinstance(metadata, dict | None):

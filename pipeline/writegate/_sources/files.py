@@ -18,7 +18,7 @@ from writegate._sources.formats import Format, ReadOptions, choose_format, witho
 from writegate._sources.json_document import Unreadable, Value
 from writegate._sources.json_values import json_values
 
-_SQLITE_MAGIC = b"SQLite format 3\0"
+SQLITE_MAGIC = b"SQLite format 3\0"
 _GZIP_AND_ZIP_MAGIC = (b"\x1f\x8b", b"PK\3\4")
 #: A longer line is read in several pieces.
 _PIECE = 1 << 16
@@ -60,10 +60,10 @@ def located(place: str, error: InputError) -> InputError:
 def _read(
     stream: io.BufferedReader, name: str, options: ReadOptions
 ) -> Iterator[Item | InputError]:
-    head = stream.peek(len(_SQLITE_MAGIC))
+    head = stream.peek(len(SQLITE_MAGIC))
     if head.startswith(_GZIP_AND_ZIP_MAGIC):
         raise InputError("is compressed; unpack it first")
-    if options.format == "reply" or not head.startswith(_SQLITE_MAGIC):
+    if options.format == "reply" or not head.startswith(SQLITE_MAGIC):
         return _read_text(decode(stream, "surrogateescape"), name, options)
     if name == "-":
         raise InputError("is a database; name its file")
@@ -111,6 +111,8 @@ def _value_items(
         yield InputError(f"{place}: this {value.problem}")
     elif claude_mem.is_export(value.data):
         yield from _row_items(claude_mem.read_export(value.data), label)
+        if options.with_transcripts:
+            yield from _row_items(claude_mem.read_transcripts(value.data), label)
     else:
         yield _item(place, _with_defaults(value.data, options), value.size)
 

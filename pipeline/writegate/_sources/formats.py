@@ -33,6 +33,8 @@ class ReadOptions:
     project: str | None = None
     session: str | None = None
     format: FormatName | None = None
+    #: Also give the prompts and sessions of claude-mem's export, each as an event's work.
+    with_transcripts: bool = False
 
     @property
     def allows_reply(self) -> bool:

@@ -1,20 +1,23 @@
 """`writegate audit`: what the gate would say of an existing memory."""
 
 from collections import defaultdict
-from contextlib import aclosing, suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
+import attrs
 import click
 
-from writegate._audit.findings import RECOMMENDED, Audit, Finding
+from writegate._audit.findings import Action, Finding, Report
+from writegate._audit.memories.choice import open_memory
+from writegate._audit.memories.markdown import is_markdown
 from writegate._audit.page import render
 from writegate._cli import options
-from writegate._cli.inputs import Feed
-from writegate._cli.output import console, print_json, printable, table, tally
-from writegate._errors import InputError
-from writegate._records import headline
-from writegate._sources import FormatName, ReadOptions, located
-from writegate._sql.opening import is_url
+from writegate._cli.auditing import near_repeats, sections
+from writegate._cli.auditing.examining import report_on
+from writegate._cli.auditing.next_steps import NextStep, after_audit
+from writegate._cli.output import console, print_json, table
+from writegate._sources import FormatName, ReadOptions
 
 _EXAMPLES = 3
 
@@ -27,8 +30,7 @@ _EXAMPLES = 3
 @options.session
 @options.input_format
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a page.")
-@options.asynchronous
-async def audit(
+def audit(
     source: str,
     config: str | None,
     as_json: bool,
@@ -39,65 +41,83 @@ async def audit(
 ) -> int:
     """Say what the gate would make of SOURCE, and change nothing.
 
-    SOURCE is a claude-mem database or export, an events file or a writegate store. With no
-    --config, this looks for secrets and duplicates.
+    SOURCE is a claude-mem database or export, a writegate store, a Markdown file or folder, the
+    MCP memory server's file, or an events file. With no --config, this looks for secrets and
+    duplicates.
     """
     with suppress(OSError):
         if html and html.samefile(source):
             raise click.UsageError("--html would overwrite the source; name another file")
-    options.configure_log(level="error")
-    feed = Feed([source], ReadOptions(project, session, input_format))
-    async with (
-        Audit(options.read_config(config) or RECOMMENDED).open() as result,
-        aclosing(feed.chunks()) as chunks,
-    ):
-        with tally("records") as advance:
-            async for chunk in chunks:
-                for item in chunk:
-                    try:
-                        await result.add(item)
-                    except InputError as error:
-                        feed.fault(located(item.place, error))
-                advance(len(chunk))
-    if feed.faults and not any(result.counts.values()) and not result.findings:
+        if html and html.exists() and is_markdown(html):  # it may be one of a folder's
+            raise click.UsageError("--html would overwrite a Markdown file; name another file")
+    reading = ReadOptions(project, session, input_format)
+    if input_format == "reply" and not reading.allows_reply:
+        raise click.UsageError("--format reply needs --project and --session")
+    with closing(open_memory(source, reading)) as memory:
+        report = report_on(memory, config)
+    if report.faults and report.is_empty:
         return 1  # "no findings" would be read as a clean memory
+    step = after_audit(report, memory, source, config, reading)
     if as_json:
-        fields = ("table", "id", "stage", "code", "detail")
-        findings = [{name: getattr(each, name) for name in fields} for each in result.findings]
-        print_json({**result.counts, "findings": findings})
+        print_json(_as_data(report, step))
     else:
-        _show(result)
+        _show(report, step)
     if html:
-        html.write_text(render(_name_of(source), result), encoding="utf-8", errors="replace")
-    return feed.exit_status
+        html.write_text(render(memory.name, report, *step), encoding="utf-8", errors="replace")
+    return int(report.faults > 0)
 
 
-def _name_of(source: str) -> str:
-    if is_url(source):
-        return "PostgreSQL"  # the URL may hold a password
-    return Path(source).name
+def _as_data(report: Report, step: NextStep) -> dict[str, Any]:
+    fields = ("table", "id", "stage", "code", "detail")
+    secrets = [
+        {"table": finding.table, "id": finding.id, "place": place, **attrs.asdict(secret)}
+        for finding in report.findings
+        for place, secret in finding.secrets
+    ]
+    return {
+        **report.counts,
+        "searched": report.searched,
+        "secrets": secrets,
+        "findings": [{name: getattr(each, name) for name in fields} for each in report.findings],
+        "not_looked_at": report.gaps,
+        "copies": [copy._asdict() for copy in report.copies if copy.advice],
+        "next": step.command,
+    }
 
 
-def _show(result: Audit) -> None:
-    counts = {**result.counts, "findings": len(result.findings)}
-    print(", ".join(f"{name}: {count}" for name, count in counts.items()))
+def _show(report: Report, step: NextStep) -> None:
+    sections.show_counts(report)
+    sections.show_secrets(report)
+    _show_groups([each for each in report.findings if each.action is not Action.REDACT])
+    if report.offers:
+        shown = report.offers[:_EXAMPLES]
+        sections.say()
+        sections.say(f"Near repeats ({len(shown)} of {len(report.offers)}). {near_repeats.LEGEND}")
+        for offer in shown:
+            near_repeats.show_pair(offer.finding, briefly=True)
+    sections.show_gaps(report)
+    if report.secrets:
+        sections.show_copies(report.copies)
+    if report.findings:
+        removals = len(report.having(Action.REMOVE))
+        sections.say()
+        sections.say(
+            f"Secrets: {len(report.secrets)}, to remove: {removals}, "
+            f"near repeats: {len(report.offers)}. Nothing was changed."
+        )
+    sections.show_command(*step)
+
+
+def _show_groups(findings: list[Finding]) -> None:
     groups: defaultdict[tuple[str | None, str], list[Finding]] = defaultdict(list)
-    for finding in result.findings:
+    for finding in findings:
         groups[finding.stage, finding.code].append(finding)
     rows = []
     for (stage, code), group in sorted(groups.items(), key=lambda pair: -len(pair[1])):
         head: tuple[object, ...] = (code, stage, len(group))
         for finding in group[:_EXAMPLES]:
-            rows.append((*head, f"{finding.table} {finding.id}", _example(finding)))
+            rows.append((*head, finding.place, sections.example(finding)))
             head = ("", "", "")
     if rows:
+        sections.say()
         console().print(table(["finding", "stage", ">count", "row", "example"], rows))
-
-
-def _example(finding: Finding) -> str:
-    title = ""
-    if finding.record:
-        title = printable(headline(finding.record), 70)
-    if finding.detail:
-        return f"{title} ({finding.detail})"
-    return title

@@ -1,0 +1,1 @@
+"""The kinds of memory that can be audited. `choice` tells which one a source is."""
