@@ -1,3 +1,3 @@
-from writegate._cli import console_main
+from writegate._launch import launch
 
-console_main()
+launch()

@@ -8,10 +8,13 @@ import click
 
 from writegate._cli import process
 from writegate._cli.commands import (
+    attach,
     audit,
+    claude_mem_gate,
     clean,
     config,
     enqueue,
+    hook,
     ledger,
     memory,
     monitor,
@@ -36,6 +39,11 @@ for command in (
     memory.search,
     audit.audit,
     clean.clean,
+    attach.attach,
+    attach.detach,
+    attach.restore,
+    claude_mem_gate.wrap,
+    hook.hook,
     ledger.ledger,
     monitor.monitor,
     config.init,

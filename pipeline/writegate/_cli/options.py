@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Coroutine
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TextIO, TypeVar
 
 import click
 import structlog
@@ -96,7 +96,10 @@ def look_in(folder: Path) -> None:
         sys.path.append(name)
 
 
-def configure_log(form: str | None = None, level: str | None = None) -> None:
+def configure_log(
+    form: str | None = None, level: str | None = None, *, stream: TextIO | None = None
+) -> None:
+    """Log to standard error, unless another stream is given."""
     stamp = structlog.processors.TimeStamper(fmt="iso", utc=True)
     processors: list[Processor] = [structlog.processors.add_log_level, stamp]
     if form == "json" or (form is None and not sys.stderr.isatty()):
@@ -106,7 +109,7 @@ def configure_log(form: str | None = None, level: str | None = None) -> None:
     structlog.configure(
         processors=processors,
         wrapper_class=structlog.make_filtering_bound_logger(_LOG_LEVELS[level or "info"]),
-        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+        logger_factory=lambda *_: structlog.WriteLogger(stream or sys.stderr),
         cache_logger_on_first_use=True,
     )
 

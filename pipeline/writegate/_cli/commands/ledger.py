@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from writegate._claude_mem.attachment import is_claude_mems
 from writegate._cli import options
 from writegate._cli.outcomes import Totals, outcome_json
 from writegate._cli.output import complain, console, print_json, printable, table
@@ -209,6 +210,8 @@ def _way_back(entry: LedgerEntry) -> str | None:
         return "is from shadow mode, so its record was stored at the time"
     if entry.owner == "gate":
         return f"belongs to a host's memory; restore it in that program: gate.restore({entry.id})"
+    if is_claude_mems(entry):
+        return f"is claude-mem's; put it there with: writegate restore claude-mem {entry.id}"
     if entry.owner == "host":
         return "belongs to a host's own store; replay it in that program: pipeline.replay(entry)"
     return None

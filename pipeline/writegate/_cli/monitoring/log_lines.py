@@ -9,6 +9,8 @@ import attrs
 from writegate._sources.dates import parse_date
 
 EVENT = "writegate.batch"
+#: A gate that cannot run reports no batch, and yet keeps work waiting.
+GATE_FAILED = "writegate.gate_failed"
 
 #: Where structlog, the logging module and other collectors put an event's name.
 _NAME_FIELDS = ("event", "message", "msg")
@@ -41,7 +43,9 @@ def read_line(line: str) -> BatchLine | None:
     except (ValueError, RecursionError):
         return None
     names = [fields.get(name) for name in _NAME_FIELDS]
-    if EVENT not in names or not isinstance(fields.get("status"), str):
+    if GATE_FAILED in names:
+        fields |= {"status": "deferred", "reason": "gate_failed"}
+    elif EVENT not in names or not isinstance(fields.get("status"), str):
         return None
     return BatchLine(
         status=fields["status"],

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import attrs
 
-from writegate._cli.monitoring.log_lines import EVENT, BatchLine, read_line
+from writegate._cli.monitoring.log_lines import EVENT, GATE_FAILED, BatchLine, read_line
 
 
 @attrs.frozen
@@ -43,7 +43,7 @@ class LogStats:
 
     def add(self, line: str) -> None:
         """Take one line of a log. The host's own lines are passed over."""
-        if EVENT not in line:
+        if EVENT not in line and GATE_FAILED not in line:
             return
         batch = read_line(line)
         if batch is None:

@@ -1,0 +1,1 @@
+"""A wrapper that stands between a running claude-mem and its model."""
