@@ -15,7 +15,12 @@ from writegate import load_config
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n)?^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-NEEDS = {"langgraph.md": ["langchain", "langmem"]}
+NEEDS = {
+    "anthropic.md": ["anthropic"],
+    "langgraph.md": ["langchain", "langmem"],
+    "mem0.md": ["langchain", "qdrant_client"],  # importing mem0 would write to the real home
+    "recipes.md": ["agents", "google.adk"],
+}
 EXAMPLES = {
     "consumer": (
         [],
