@@ -1,0 +1,1 @@
+"""The parts of `writegate mcp`. They have no public names."""
