@@ -10,6 +10,7 @@ from langgraph.store.memory import InMemoryStore
 
 from writegate import Context, Decision, Gate, Scope
 from writegate.integrations.langgraph.flags import lasting_flags, with_flags, without_flags
+from writegate.integrations.langgraph.notes import leave_notes
 from writegate.integrations.langgraph.puts import PutRejected, is_put
 
 Namespace = tuple[str, ...]
@@ -41,6 +42,7 @@ class GatePuts:
         for change_set in self._change_sets(ops):
             decisions.append(self._write(_after(decisions, change_set)))
         self._raise_refusal(decisions)
+        leave_notes(decisions)
         return _aligned(ops, results)
 
     async def abatch(self, ops: list[Op]) -> list[Result]:
@@ -51,6 +53,7 @@ class GatePuts:
         for change_set in self._change_sets(ops):
             decisions.append(await self._awrite(_after(decisions, change_set)))
         self._raise_refusal(decisions)
+        leave_notes(decisions)
         return _aligned(ops, results)
 
     def restore(self, entry_id: int) -> Decision:
@@ -135,8 +138,9 @@ class GatePuts:
         """A stage that has failed is no policy, and is never passed over quietly."""
         for decision in decisions:
             for key, reject in decision.refused.items():
-                if self.raises or reject.error:
-                    raise PutRejected(reject, decision.entry_ids.get(key))
+                failed = reject.error is not None
+                if self.raises or failed:
+                    raise PutRejected(reject, decision.entry_ids.get(key), failed)
 
 
 def _reads(ops: Sequence[Op]) -> list[Op]:

@@ -20,10 +20,14 @@ class PutRejected(WritegateError):
     Attributes:
         stage, reason, detail: Those of the rejection.
         entry_id: The id of the ledger entry, for `GatedStore.restore`; None without a ledger.
+        failed: Whether a stage of a `Gate` broke, and so never gave a verdict.
     """
 
-    def __init__(self, reject: Reject, entry_id: int | None = None) -> None:
-        message = f"not stored: {reject.stage or 'the gate'} rejected it: {reject.reason}"
+    def __init__(self, reject: Reject, entry_id: int | None = None, failed: bool = False) -> None:
+        verb = "rejected it"
+        if failed:
+            verb = "failed"
+        message = f"not stored: {reject.stage or 'the gate'} {verb}: {reject.reason}"
         if reject.detail:
             message += f" ({reject.detail})"
         super().__init__(message)
@@ -31,10 +35,12 @@ class PutRejected(WritegateError):
         self.reason = reject.reason
         self.detail = reject.detail
         self.entry_id = entry_id
+        self.failed = failed
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A task queue pickles the exception that ends a job."""
-        return type(self), (Reject(self.reason, self.detail, stage=self.stage), self.entry_id)
+        reject = Reject(self.reason, self.detail, stage=self.stage)
+        return type(self), (reject, self.entry_id, self.failed)
 
 
 def is_put(op: object) -> bool:
