@@ -1,4 +1,8 @@
-"""Wire a LangChain lead agent and its subagent from one scoped list of middleware."""
+"""Wire a LangChain lead agent and its subagent from one scoped list of middleware.
+
+The list is in host.yaml. DeerFlow loads that file as it is, and its plugin does what the last lines
+here do; any other host does it like this.
+"""
 
 from pathlib import Path
 
@@ -22,7 +26,7 @@ class Trace(AgentMiddleware):
 
 
 if __name__ == "__main__":
-    config = load_config(Path(__file__).with_name("host.yaml"), key="extensions.middlewares")
+    config = load_config(Path(__file__).with_name("host.yaml"), key="writegate.middlewares")
     for scope in ("lead", "subagent"):
         middleware = config.build(scope, base=AgentMiddleware)
         agent = create_agent(FakeListChatModel(responses=["done"]), middleware=middleware)

@@ -37,6 +37,7 @@ async def test_from_a_running_loop():
     ("package", "code", "extra"),
     [
         ("langgraph", "import writegate.integrations.langgraph", "langgraph"),
+        ("mem0", "import writegate.integrations.mem0", "mem0"),
         ("nats", "import writegate.integrations.nats", "nats"),
         ("onnxruntime", "import writegate_stages.semantic", "semantic"),
         ("numpy", "import writegate_stages as s; s.Dedup(embedder=len)", "semantic"),

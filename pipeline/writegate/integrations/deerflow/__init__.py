@@ -1,0 +1,13 @@
+"""Gate DeerFlow's memory, and scope its middleware, from its own config file."""
+
+from typing import TYPE_CHECKING
+
+from writegate.integrations.deerflow.exports import __getattr__ as __getattr__
+
+if TYPE_CHECKING:
+    from writegate.integrations.deerflow.plugin import install
+    from writegate.integrations.deerflow.rejection import FactRejected
+    from writegate.integrations.deerflow.storage import GatedStorage, restore
+    from writegate.integrations.deerflow.tool_notes import ToolNotes
+
+__all__ = ["FactRejected", "GatedStorage", "ToolNotes", "install", "restore"]
