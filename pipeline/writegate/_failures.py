@@ -19,6 +19,14 @@ def overrun(seconds: float, stage: str | None = None) -> Reject:
     return failure("timeout", error, stage)
 
 
+def emptied(dropped: tuple[Dropped, ...]) -> Reject:
+    """The rejection of a host's value that has lost all its text. A blank would erase the old."""
+    stage = None
+    if dropped:
+        stage = dropped[-1].stage
+    return Reject("emptied", "the stages left none of its text", stage=stage, dropped=dropped)
+
+
 def nothing_left(dropped: tuple[Dropped, ...]) -> Reject:
     """The rejection of a batch that has lost its last record."""
     if not dropped:

@@ -10,11 +10,17 @@ from anyio.lowlevel import checkpoint_if_cancelled
 
 from writegate._citations import with_names
 from writegate._concurrency import in_thread
-from writegate._failures import failure
+from writegate._failures import emptied, failure
 from writegate._gate import edits
 from writegate._gate.arguments import Key
 from writegate._gate.items import Items
-from writegate._gate.values import fingerprint, from_observation, is_one_word, to_observation
+from writegate._gate.values import (
+    fingerprint,
+    from_observation,
+    has_text,
+    is_one_word,
+    to_observation,
+)
 from writegate._limits import MAX_REPLY_BYTES
 from writegate._pipeline.gating import Gating
 from writegate._pipeline.outgoing import scrub_verdict
@@ -188,6 +194,8 @@ class Judge:
         scrubbed = []
         if value is not put.value:
             scrubbed.append(prepared.shown)
+        if isinstance(result, Batch) and self._is_emptied(put, prepared, result.observations[0]):
+            result = emptied(result.dropped)
         if isinstance(result, Batch):
             try:
                 rewritten = self._rewritten(prepared, result.observations[0])
@@ -203,6 +211,17 @@ class Judge:
         key = self.scrubbers.for_report(put.key)
         redactions = (attrs.evolve(each, key=key) for each in self.scrubbers.redactions(*scrubbed))
         return Judgement(put, verdict, value, tuple(redactions), stage_us)
+
+    def _is_emptied(self, put: Put, prepared: _Prepared, judged: Observation) -> bool:
+        """Whether the stages or the scrubbers left none of the text that the put brings."""
+        if prepared.given is not None and has_text(prepared.given) and not has_text(judged):
+            return True
+        if prepared.clean is put.value:
+            return False
+        brought = to_observation(put.value)
+        if put.old is not None:
+            brought = edits.additions(brought, to_observation(put.old)) or Observation()
+        return has_text(brought) and not has_text(self.scrubbers.for_report(brought))
 
     def _rewritten(self, prepared: _Prepared, judged: Observation) -> Any:
         """The value as the stages left it; None if they did no more than scrub and flag it."""

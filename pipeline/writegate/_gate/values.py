@@ -54,6 +54,12 @@ def is_one_word(value: object) -> bool:
     return len(parts) == 1 and all(map(is_one_word, parts.values()))
 
 
+def has_text(observation: Observation) -> bool:
+    """Whether it states anything. A type, a tag or metadata alone does not."""
+    texts = (observation.narrative, observation.title, observation.subtitle, *observation.facts)
+    return any(text and not text.isspace() for text in texts)
+
+
 def to_observation(value: Any) -> Observation:
     """Its metadata shares its parts with the value."""
     if isinstance(value, str):

@@ -1,6 +1,8 @@
-"""The stage with which the contract refuses and fails on demand."""
+"""The stage with which the contract refuses, fails and erases on demand."""
 
-from writegate import Reject, Stage
+import attrs
+
+from writegate import Batch, Reject, Stage
 
 
 class Strict(Stage):
@@ -10,4 +12,6 @@ class Strict(Stage):
             return Reject("unconfirmed", "it is only hearsay")
         if "explodes" in said:
             raise RuntimeError("the stage broke")
+        if "off the record" in said:
+            return Batch(attrs.evolve(each, narrative="") for each in batch.observations)
         return batch

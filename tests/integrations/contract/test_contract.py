@@ -123,6 +123,16 @@ def test_a_refused_update(start, ledger):
     assert "unconfirmed" in [entry.reason for entry in ledger()]
 
 
+def test_an_update_that_a_stage_erases(start, ledger):
+    """The old memory is not replaced by a blank."""
+    host = start()
+    host.remember(FACT)
+    told = host.update(FACT, "Ann says off the record that she has stopped deploying")
+    assert host.texts() == [FACT]
+    assert "emptied" in told
+    assert ("Strict", "emptied") in [(entry.stage, entry.reason) for entry in ledger()]
+
+
 def test_a_failing_stage(start, ledger):
     """Nothing unchecked is stored, the ledger has it, and the next write works."""
     host = start()

@@ -184,7 +184,9 @@ def test_a_text_of_which_nothing_is_left():
         of_fact = allowed(gate, {"upserts": [fact("b", SECRET)], "deletes": ["a"]}, old)
         of_summary = allowed(gate, {"summaries": summaries, "deletes": ["a"]}, old)
     assert of_fact.change_set["upserts"] == of_fact.change_set["deletes"] == []
-    assert of_fact.message == '"b" was not stored: the stages left none of its text.'
+    assert of_fact.message.splitlines()[0] == (
+        '"b" was not stored: the gate rejected it: emptied (the stages left none of its text).'
+    )
     assert of_summary.change_set["summaries"]["user"] == {}
     assert of_summary.change_set["deletes"] == []
 

@@ -304,7 +304,8 @@ def test_a_stage_that_rewrites(rig):
         result = done(GatedMemory(rig.inner, gate, scope="subagent").add("Hello", **ANN))
     stored = [(each["data"], each["by"], each["size"]) for each in rig.payloads()]
     assert stored == [("Tea", "subagent", 5), ("Coffee", "subagent", 6)]
-    assert "left no text" in result["writegate"]["message"]
+    [refused] = result["writegate"]["refused"]
+    assert (refused["memory"], refused["reason"]) == ("--", "emptied")
 
 
 def test_a_message_with_no_role(rig, gated, caplog):

@@ -1,13 +1,10 @@
 """Put one of DeerFlow's change sets through a gate."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import attrs
-
-from writegate import Decision, Gate, Reject
+from writegate import Decision, Gate
 from writegate.integrations.deerflow import facts
 from writegate.integrations.deerflow.fact_changes import FactChanges
 from writegate.integrations.deerflow.owners import Owner, owner_of
@@ -20,8 +17,6 @@ from writegate.integrations.deerflow.summary_changes import (
 ChangeSet = dict[str, Any]
 #: An owner's memory as DeerFlow loads it: `revision`, `user`, `history` and `facts`.
 Document = dict[str, Any]
-
-_EMPTIED = Reject("emptied", "the stages left none of its text")
 
 
 class Allowed(NamedTuple):
@@ -42,7 +37,6 @@ def gated(gate: Gate, owner: Owner, change_set: ChangeSet, document: Document) -
     with gate.write(
         owner.summaries, of_summaries.changes, existing=of_summaries.existing
     ) as on_summaries:
-        on_summaries = _without_emptied(on_summaries, of_summaries.changes)
         deletes = of_facts.deletes
         if on_summaries.refused:
             deletes = of_facts.replaced_by(of_facts.puts)
@@ -53,7 +47,6 @@ def gated(gate: Gate, owner: Owner, change_set: ChangeSet, document: Document) -
             agent_name=owner.agent_name,
             agent_type=owner.agent_name,
         ) as on_facts:
-            on_facts = _without_emptied(on_facts, of_facts.puts)
             if on_facts.refused:
                 deletes = of_facts.replaced_by(on_facts.changes)
             upserts = of_facts.allowed(gate, on_facts)
@@ -140,32 +133,6 @@ def restore_entry(
                 change_set = {"upserts": [facts.restored(key, value, stored)]}
             commit(owner, change_set, document["revision"])
     return decision
-
-
-def _without_emptied(decision: Decision, given: Mapping[str, Any]) -> Decision:
-    """A put of which the stages left no text counts as refused, and so cancels the deletes.
-
-    For an empty fact DeerFlow would fail the whole change set, and an empty summary would erase
-    the stored one.
-    """
-    puts = {key: value for key, value in decision.changes.items() if value is not None}
-    emptied = [key for key, value in puts.items() if _is_empty(value) and value != given[key]]
-    if not emptied:
-        return decision
-    sentences = []
-    for key in emptied:
-        del puts[key]
-        name = json.dumps(key, ensure_ascii=False)
-        sentences.append(f"{name} was not stored: {_EMPTIED.detail}.")
-    refused = decision.refused | dict.fromkeys(emptied, _EMPTIED)
-    return attrs.evolve(decision, changes=puts, refused=refused, message="\n".join(sentences))
-
-
-def _is_empty(value: object) -> bool:
-    text = value
-    if isinstance(value, dict):
-        text = value.get("content")
-    return isinstance(text, str) and not text.strip()
 
 
 def _revisions(change_set: ChangeSet, given: FactChanges, allowed: Mapping[str, facts.Fact]) -> Any:

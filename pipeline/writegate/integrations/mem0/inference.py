@@ -57,8 +57,6 @@ class Inference:
     async def store_fact(self, payload: Payload) -> list[dict[str, Any]]:
         """Return mem0's results, which are empty if it holds that very text already."""
         text = payload["data"]
-        if not text:
-            raise ValueError("a stage has left no text to store; let it reject the memory instead")
         if text in self._stored:
             return []
         # mem0 would swallow the embedder's error, and pass over the memory.
