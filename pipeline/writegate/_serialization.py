@@ -102,6 +102,11 @@ def from_plain(data: object, kind: type[T]) -> T:
     return _converter(False).structure(data, kind)
 
 
+def load_converter() -> None:
+    """Do now the imports that the first `to_plain` or `from_plain` would wait for."""
+    _converter(False)
+
+
 @cache
 def _converter(defaults: bool) -> "cattrs.Converter":
     import cattrs  # a program that writes no record to a store never needs it

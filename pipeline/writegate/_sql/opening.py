@@ -13,6 +13,7 @@ import anyio
 
 from writegate._concurrency import service
 from writegate._errors import StoreError
+from writegate._serialization import load_converter
 from writegate._sql.database import Database
 from writegate._sql.sqlite import SQLite
 from writegate._sql.sqlite_file import ReadOnlySQLiteFile, SQLiteFile
@@ -96,7 +97,8 @@ def pinned_target(target: str) -> str:
 
 
 async def _start(stack: AsyncExitStack, target: str, *, read_only: bool) -> DatabaseThread:
-    # Importing the driver and reading the queries would hold up the event loop.
+    # Importing cattrs and the driver, and reading the queries, would hold up the event loop.
+    await anyio.to_thread.run_sync(load_converter)
     db = await anyio.to_thread.run_sync(_database, target, read_only)
     thread = DatabaseThread(db)
     stack.push_async_callback(thread.close)
