@@ -28,6 +28,7 @@ SHAPES = {
     "text": lambda text: text,
     "beside other prose": lambda text: {"content": text, "category": "about the user"},
     "nested": lambda text: {"kind": "Memory", "content": {"content": text}},
+    "under a subtitle": lambda text: {"content": text, "subtitle": "Was wrong"},
     "title": lambda text: {"title": text},
     "facts": lambda text: {"facts": [text]},
 }
@@ -79,10 +80,20 @@ def test_a_blank_of_the_hosts_own_passes(host, value):
     assert host.write({"old": value}).changes == {"old": value}
 
 
-def test_what_has_some_text_left_passes(host):
-    """A title is text too."""
-    value = {"title": "Home", "content": "some gossip"}
-    assert host(Erasing()).write({"a": value}).changes == {"a": {"title": "Home", "content": " "}}
+def test_what_keeps_its_main_text_passes(host):
+    """It may lose its title."""
+    value = {"title": "some gossip", "content": OLD}
+    assert host(Erasing()).write({"a": value}).changes == {"a": {"title": " ", "content": OLD}}
+
+
+@pytest.mark.parametrize("value", [OLD, {"memory": OLD}, {"content": OLD, "subtitle": "Was wrong"}])
+def test_a_heading_is_no_stand_in_for_the_main_text(host, value):
+    """The host would store a blank where its memory stands."""
+
+    async def makes_a_title(found, ctx):
+        return Batch(attrs.evolve(o, title=o.narrative, narrative=None) for o in found.observations)
+
+    assert host(makes_a_title).write({"a": value}).refused["a"].reason == "emptied"
 
 
 def test_a_scan_moves_it_to_the_ledger(host):

@@ -17,7 +17,7 @@ from writegate._gate.items import Items
 from writegate._gate.values import (
     fingerprint,
     from_observation,
-    has_text,
+    has_lost_its_text,
     is_one_word,
     to_observation,
 )
@@ -214,14 +214,14 @@ class Judge:
 
     def _is_emptied(self, put: Put, prepared: _Prepared, judged: Observation) -> bool:
         """Whether the stages or the scrubbers left none of the text that the put brings."""
-        if prepared.given is not None and has_text(prepared.given) and not has_text(judged):
+        if prepared.given is not None and has_lost_its_text(prepared.given, judged):
             return True
         if prepared.clean is put.value:
             return False
         brought = to_observation(put.value)
         if put.old is not None:
             brought = edits.additions(brought, to_observation(put.old)) or Observation()
-        return has_text(brought) and not has_text(self.scrubbers.for_report(brought))
+        return has_lost_its_text(brought, self.scrubbers.for_report(brought))
 
     def _rewritten(self, prepared: _Prepared, judged: Observation) -> Any:
         """The value as the stages left it; None if they did no more than scrub and flag it."""

@@ -54,10 +54,12 @@ def is_one_word(value: object) -> bool:
     return len(parts) == 1 and all(map(is_one_word, parts.values()))
 
 
-def has_text(observation: Observation) -> bool:
-    """Whether it states anything. A type, a tag or metadata alone does not."""
-    texts = (observation.narrative, observation.title, observation.subtitle, *observation.facts)
-    return any(text and not text.isspace() for text in texts)
+def has_lost_its_text(given: Observation, left: Observation) -> bool:
+    """Whether its main text is gone. Only where it has none do its headings and facts count."""
+    if _has_text(given.narrative):
+        return not _has_text(left.narrative)
+    had_text = _has_text(given.title, given.subtitle, *given.facts)
+    return had_text and not _has_text(left.narrative, left.title, left.subtitle, *left.facts)
 
 
 def to_observation(value: Any) -> Observation:
@@ -101,6 +103,10 @@ def from_observation(observation: Observation, value: Any) -> Any:
         new.setdefault(first, old[first])
     in_old_order = {key: new[key] for key in old if key in new} | new
     return _with_texts(_with_children(value, in_old_order), texts)
+
+
+def _has_text(*texts: str | None) -> bool:
+    return any(text and not text.isspace() for text in texts)
 
 
 def _placeholders(main: Texts) -> dict[Path, int | None]:
