@@ -57,7 +57,7 @@ class Scrubbers:
                 changes = [each for each in _changes(value, stage) if each.shown not in seen]
                 seen.update(each.shown for each in changes)
                 for change in changes:
-                    field = self.for_report(_field(change.path))
+                    field = self.for_report(field_name(change.path) or "value")
                     found += [Redaction(field, rule) for rule in _rules(change, stage, name)]
         return tuple(found)
 
@@ -92,14 +92,15 @@ def _rules(change: Change, stage: Stage, name: str) -> list[str]:
     return rules or [name]
 
 
-def _field(path: tuple[str | int, ...]) -> str:
+def field_name(path: Iterable[str | int]) -> str:
+    """Such as `facts[2]` or `metadata.note`. It is empty for the value itself."""
     field = ""
     for step in path:
         if isinstance(step, int):
             field += f"[{step}]"
         else:
             field += f".{step}"
-    return field.removeprefix(".") or "value"
+    return field.removeprefix(".")
 
 
 def _withholding(scrub: Callable[[str], str]) -> Callable[[str], str]:

@@ -10,7 +10,7 @@ import attrs
 from writegate._audit.json_text import data_in, json_aware
 from writegate._audit.surroundings import MARK, Spot, spots, words_after, words_before
 from writegate._concurrency import from_any_thread
-from writegate._scrubbers import WITHHELD, Scrubbers
+from writegate._scrubbers import WITHHELD, Scrubbers, field_name
 from writegate._scrubbing import find_changes, has_fields, scrubbed
 from writegate._stage import Stage
 
@@ -86,7 +86,10 @@ def secrets_in(value: Any, stage: Stage, mask: Mask, field: str | None = None) -
         shown_at.setdefault(path, []).append(shown)
     found = []
     for path, texts in shown_at.items():
-        name = mask.scrub(_field_name(field, path))
+        whole_path = path
+        if field:
+            whole_path = (field, *path)
+        name = mask.scrub(field_name(whole_path))
         rules = [str(rule) for shown in texts for rule in stage.scrub_rules(shown)]
         places = _places(_text_at(value, path), _text_at(masked, path), mask)
         for index, rule in enumerate(rules or [type(stage).__name__]):
@@ -153,13 +156,3 @@ def _decoded(value: Any) -> Any:
     while isinstance(value, str) and (data := data_in(value)) is not None:
         value = data
     return value
-
-
-def _field_name(field: str | None, path: Path) -> str:
-    name = field or ""
-    for step in path:
-        if isinstance(step, int):
-            name += f"[{step}]"
-        else:
-            name += f".{step}"
-    return name.removeprefix(".")
