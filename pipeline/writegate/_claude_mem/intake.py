@@ -17,10 +17,10 @@ from writegate._claude_mem.attachment import CLAIM_PREFIX
 from writegate._claude_mem.calls import Calls
 from writegate._claude_mem.journal import Journal, Work
 from writegate._claude_mem.prompts import ToolCall
-from writegate._claude_mem.tables import scope_of
 from writegate._log import Log
 from writegate._records import Context, Evidence
 from writegate._sources import evidence_of
+from writegate._sources.claude_mem import scope_of
 
 _FILE_PATH = re.compile(r'[{,]("(?:file|notebook)_path":"(?:[^"\\]|\\.)*")')
 #: By name, as a config names a stage: the engine does not import the stages' package.

@@ -1,6 +1,5 @@
 """Find, correct and add the rows that a batch becomes in claude-mem's database."""
 
-import hashlib
 import json
 import sqlite3
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ import attrs
 from writegate._claude_mem.tables import select
 from writegate._errors import StoreError
 from writegate._records import Batch, Context, Observation, Summary
+from writegate._sources.claude_mem import content_hash
 
 _DEFAULT_TYPE = "discovery"
 
@@ -126,9 +126,7 @@ class SessionRows:
         """With it, the worker does not store the row again. It is unique, so a twin has none."""
         if self._twins(observation):
             return None
-        texts = (self._session, observation.title, observation.narrative)
-        joined = "\0".join(text or "" for text in texts)
-        return hashlib.sha256(joined.encode()).hexdigest()[:16]
+        return content_hash([self._session, observation.title, observation.narrative])
 
     def _has_summary(self, summary: Summary, since: Newest) -> bool:
         wanted = [text or "" for text in attrs.astuple(summary)]

@@ -10,8 +10,8 @@ import attrs
 
 from writegate._concurrency import in_thread
 from writegate._errors import StoreUnavailable
-from writegate._records import Context, Flag, Observation, Scope, Stored
-from writegate._sources.claude_mem import observation_of
+from writegate._records import Context, Flag, Observation, Stored
+from writegate._sources.claude_mem import observation_of, scope_of
 from writegate._sqlite_files import sqlite_uri
 from writegate._storable import storable
 from writegate.integrations.claude_mem import FLAG_PREFIX
@@ -70,13 +70,6 @@ def select(db: sqlite3.Connection, query: str, **parameters: object) -> list[sql
         if isinstance(value, str):
             parameters[name] = storable(value)
     return db.execute(query, parameters).fetchall()
-
-
-def scope_of(agent_id: str | None) -> Scope:
-    """A lead can have an agent type too, but only a subagent has an id."""
-    if agent_id:
-        return Scope.SUBAGENT
-    return Scope.LEAD
 
 
 def _stored(row: sqlite3.Row, project: str) -> Stored[Observation]:

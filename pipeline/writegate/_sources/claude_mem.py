@@ -1,5 +1,6 @@
 """Read claude-mem's database or its export file, of any schema version."""
 
+import hashlib
 import heapq
 import json
 import sqlite3
@@ -11,7 +12,7 @@ from typing import Any, TypeGuard
 import attrs
 
 from writegate._errors import InputError
-from writegate._records import Observation, Summary
+from writegate._records import Observation, Scope, Summary
 from writegate._sqlite_files import read_only_sqlite
 
 Row = Mapping[str, Any]
@@ -50,6 +51,19 @@ def observation_of(row: Row) -> Observation:
 def project_of(row: Row) -> object:
     """The rows of a merged worktree belong to the project that it was merged into."""
     return row.get("merged_into_project") or row.get("project") or "unknown"
+
+
+def scope_of(agent_id: object) -> Scope:
+    """A lead can have an agent type too, but only a subagent has an id."""
+    if agent_id:
+        return Scope.SUBAGENT
+    return Scope.LEAD
+
+
+def content_hash(parts: Iterable[str | None]) -> str:
+    """The hash by which claude-mem knows a row again."""
+    joined = "\0".join(part or "" for part in parts)
+    return hashlib.sha256(joined.encode("utf-8", "surrogateescape")).hexdigest()[:16]
 
 
 def _without_bytes(value: object) -> object:

@@ -1,6 +1,5 @@
 """Change the rows of claude-mem's database, and keep what depends on them true."""
 
-import hashlib
 import sqlite3
 import uuid
 from collections.abc import Sequence
@@ -18,6 +17,7 @@ from writegate._audit.memories.journal import (
 )
 from writegate._audit.memories.sqlite_tables import Tables
 from writegate._audit.memory import Mend, Undone
+from writegate._sources.claude_mem import content_hash
 from writegate._storable import storable
 
 #: A short hash of a text that holds a weak password would give the password away.
@@ -115,10 +115,10 @@ class Changes:
         """claude-mem's own hash. Two observations of a session must not share one."""
         parts = [str(row.get(name) or "") for name in _HASHED[table]]
         if table == "observations":
-            same = {_SESSION: row.get(_SESSION), "content_hash": _hash(parts)}
+            same = {_SESSION: row.get(_SESSION), "content_hash": content_hash(parts)}
             if self._journal.select(table, same):
                 parts.append(str(row.get("id")))
-        return _hash(parts)
+        return content_hash(parts)
 
     def _withdraw_upload(self, upload: Row) -> None:
         """An upload cannot be edited. claude-mem makes a new one of a row with a later revision."""
@@ -148,10 +148,6 @@ def _values(mend: Mend, row: Row) -> Row:
         else:
             values[name] = json_text(value)
     return values
-
-
-def _hash(parts: list[str]) -> str:
-    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogateescape")).hexdigest()[:16]
 
 
 def _in_present_session(step: Step, renamed: dict[str, str | None]) -> Step:

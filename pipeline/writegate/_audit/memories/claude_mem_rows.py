@@ -14,8 +14,8 @@ from writegate._audit.json_text import data_in
 from writegate._audit.memories.journal import Row, Table
 from writegate._audit.memories.sqlite_tables import Tables
 from writegate._audit.memory import Entry, Record
-from writegate._records import Context, Evidence, Scope, Summary
-from writegate._sources.claude_mem import JSON_COLUMNS, observation_of, project_of
+from writegate._records import Context, Evidence, Summary
+from writegate._sources.claude_mem import JSON_COLUMNS, observation_of, project_of, scope_of
 from writegate._sources.claude_mem_evidence import WRITERS, evidence_of
 from writegate._sources.dates import parse_date
 from writegate._sql.odd_rows import optional_text
@@ -117,13 +117,10 @@ def _content_session(row: Row) -> str | None:
 
 
 def _context(row: Row, session: str | None = None, **known: Any) -> Context:
-    scope = Scope.LEAD
-    if row.get("agent_id"):  # a lead can have an agent_type too
-        scope = Scope.SUBAGENT
     return Context(
         str(project_of(row)),
         session or _content_session(row) or _memory_session(row) or "unknown",
-        scope,
+        scope_of(row.get("agent_id")),
         memory_session_id=_memory_session(row),
         agent_id=optional_text(row.get("agent_id")),
         agent_type=optional_text(row.get("agent_type")),
