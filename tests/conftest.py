@@ -21,8 +21,13 @@ settings.load_profile("seeded")
 
 
 def pytest_configure():
-    """A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt."""
+    """A background job or nohup ignores a signal, and so would the commands that tests send it to.
+
+    A child does not inherit a handler.
+    """
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def unavailable(reason):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -74,6 +75,23 @@ def test_a_signal(proxy, name):
         process.stdout.readline()
         process.send_signal(getattr(signal, f"SIG{name}"))
         assert process.wait() == 9
+
+
+@pytest.mark.parametrize("name", ["HUP", "INT", "QUIT"])
+def test_a_signal_that_was_ignored_at_the_start(proxy, name):
+    """As under nohup, or in a shell's background job. This server would die of it."""
+    code = f"import os, signal; signal.signal(signal.SIG{name}, signal.SIG_DFL)"
+    command = proxy.command([sys.executable, "-c", f"{code}; os.execlp('cat', 'cat')"])
+    proxy.command = lambda *_: ["sh", "-c", f"trap '' {name}; exec {shlex.join(command)}"]
+    with started(proxy, None) as process:
+        client = End(process.stdout, process.stdin)
+        client.send(notification("before"))
+        assert client.read() == notification("before")
+        process.send_signal(getattr(signal, f"SIG{name}"))
+        client.send(notification("after"))
+        assert client.read() == notification("after")
+        process.stdin.close()
+        assert process.wait() == 0
 
 
 def test_a_proxy_that_is_killed(proxy):

@@ -128,6 +128,8 @@ def _receiving_signals(receive: Callable[[int], None]) -> Iterator[None]:
     handled = []
     with suppress(NotImplementedError):  # On Windows, a console signals the server by itself.
         for number in (getattr(signal, name) for name in _SIGNALS):
+            if signal.getsignal(number) is signal.SIG_IGN:  # as under nohup
+                continue
             loop.add_signal_handler(number, receive, number)
             handled.append(number)
     try:
