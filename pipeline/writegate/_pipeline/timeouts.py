@@ -214,8 +214,9 @@ class Shield(Deadline):
         scope = self._inherited
         self._inherited = None
         if scope is None:
-            scope = self._watchdog.new_scope().__enter__()
-        scope.shield = True
+            scope = self._watchdog.new_scope(shield=True).__enter__()
+        else:
+            scope.shield = True
         self.scope = scope
         self.next_step()
         self._watchdog.start(self)
