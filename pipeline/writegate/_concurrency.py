@@ -111,7 +111,7 @@ def is_failure(error: BaseException) -> bool:
 
 def cancel_requests() -> int:
     """How often asyncio has been asked to cancel the current task. On trio it is 0."""
-    task = _asyncio_task()
+    task = asyncio_task()
     if task is None:
         return 0
     return task.cancelling()
@@ -119,7 +119,7 @@ def cancel_requests() -> int:
 
 def current_scheduler() -> Scheduler:
     """anyio's own way into a loop blocks the calling thread until that loop has answered."""
-    if task := _asyncio_task():
+    if task := asyncio_task():
         return task.get_loop().call_soon_threadsafe
 
     import trio
@@ -127,7 +127,7 @@ def current_scheduler() -> Scheduler:
     return trio.lowlevel.current_trio_token().run_sync_soon
 
 
-def _asyncio_task() -> asyncio.Task[object] | None:
+def asyncio_task() -> asyncio.Task[object] | None:
     try:
         return asyncio.current_task()
     except RuntimeError:

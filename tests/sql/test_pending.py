@@ -2,20 +2,24 @@
 
 import asyncio
 import threading
+import time
 
 import anyio
+import trio
 from anyio.lowlevel import checkpoint
 
 from writegate._sql.pending import Pending, wait_for_turn, wake
 
 
-def test_woken_tasks_have_their_turn():
-    """All of them have run by the time that the thread goes on."""
+def resumed_within_a_turn(backend):
+    """The tasks that have run by the time that the thread goes on."""
     results = [Pending() for _ in range(20)]
     resumed = []
 
     async def session(pending):
-        resumed.append(await pending.result())
+        number = await pending.result()
+        time.sleep(0.0001)  # The thread may take the interpreter's lock.
+        resumed.append(number)
 
     def finish_group():
         for number, pending in enumerate(results):
@@ -32,7 +36,17 @@ def test_woken_tasks_have_their_turn():
                 await checkpoint()
             return await anyio.to_thread.run_sync(finish_group)
 
-    assert anyio.run(main) == list(range(20))
+    return anyio.run(main, backend=backend)
+
+
+def test_woken_tasks_have_their_turn():
+    assert resumed_within_a_turn("asyncio") == list(range(20))
+
+
+def test_woken_tasks_have_their_turn_on_trio():
+    """It reverses half of its turns, so one try proves little."""
+    for _ in range(20):
+        assert sorted(resumed_within_a_turn("trio")) == list(range(20))
 
 
 def test_stopped_or_closed_loop_holds_up_no_commit():
@@ -46,3 +60,20 @@ def test_stopped_or_closed_loop_holds_up_no_commit():
         thread.join(60)
         assert not thread.is_alive()
         loop.close()
+
+
+def test_trio_may_end_during_the_wait():
+    """It crashes if one of its last callbacks raises, as one that asks for a further turn would."""
+
+    async def wait_at_the_end(loop):
+        try:
+            await trio.sleep_forever()
+        finally:
+            wait_for_turn(loop, 0)
+
+    async def main():
+        loop = trio.lowlevel.current_trio_token().run_sync_soon
+        trio.lowlevel.spawn_system_task(wait_at_the_end, loop)
+        return "ended"
+
+    assert [trio.run(main) for _ in range(20)] == ["ended"] * 20

@@ -6,15 +6,23 @@ import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Iterable
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-import anyio
 from anyio.lowlevel import checkpoint
 
-from writegate._concurrency import Scheduler, current_scheduler
+from writegate._concurrency import Scheduler, asyncio_task
 from writegate._errors import StoreUnavailable
 
 T = TypeVar("T")
+
+#: Tasks are woken in one turn and run in the next, within which trio keeps no order.
+_TURNS = 3
+
+
+class Event(Protocol):
+    def set(self) -> None: ...
+
+    def wait(self) -> Awaitable[None]: ...
 
 
 class _AsyncioEvent:
@@ -31,9 +39,6 @@ class _AsyncioEvent:
 
     def wait(self) -> Awaitable[None]:
         return self._future
-
-
-Event = _AsyncioEvent | anyio.Event
 
 
 class Pending(Generic[T]):
@@ -89,11 +94,10 @@ def wake(finished: Iterable[Pending[Any]]) -> list[Scheduler]:
 
 
 def wait_for_turn(loop: Scheduler, seconds: float) -> None:
-    """Block until the loop's turn in which the tasks just woken run, or for so long."""
+    """Block until the tasks just woken have run, or for so long."""
     has_run = threading.Event()
-    with suppress(RuntimeError):  # that loop has been closed
-        loop(loop, has_run.set)  # they are woken in this turn, and run in the next
-        has_run.wait(seconds)
+    _set_after(_TURNS, loop, has_run)
+    has_run.wait(seconds)
 
 
 def check_not_forked(process: int) -> None:
@@ -103,16 +107,26 @@ def check_not_forked(process: int) -> None:
 
 
 def _new_waiter() -> tuple[Scheduler, Event]:
-    try:
-        task = asyncio.current_task()
-    except RuntimeError:
-        task = None
-    if task is None:
-        return current_scheduler(), anyio.Event()
-    loop = task.get_loop()
-    return loop.call_soon_threadsafe, _AsyncioEvent(loop)
+    """anyio would search for the running loop again, and wrap that loop's event."""
+    if task := asyncio_task():
+        loop = task.get_loop()
+        return loop.call_soon_threadsafe, _AsyncioEvent(loop)
+
+    import trio
+
+    return trio.lowlevel.current_trio_token().run_sync_soon, trio.Event()
 
 
 def _set_all(events: list[Event]) -> None:
     for event in events:
+        event.set()
+
+
+def _set_after(turns: int, loop: Scheduler, event: threading.Event) -> None:
+    if turns == 0:
+        event.set()
+        return
+    try:
+        loop(_set_after, turns - 1, loop, event)
+    except RuntimeError:  # that loop is closing, or has been closed
         event.set()
